@@ -1,0 +1,76 @@
+"""Renders the templates in `sql/`. Values reach SQL only through the `literal` and `identifier` filters."""
+
+import glob
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+import jinja2
+
+from oidsql import dataset, reasons
+
+PACKAGE = Path(__file__).parent
+
+
+def literal(value: object) -> str:
+    """A Python value as a SQL constant. Floats are doubles, never decimals."""
+    match value:
+        case None:
+            return "null"
+        case bool() | int():
+            return str(value).lower()
+        case float():
+            return f"'{value!r}'::double"
+        case Path():
+            return literal(glob.escape(str(value.absolute())))  # DuckDB reads every path as a pattern.
+        case str():
+            return "'" + value.replace("'", "''").replace("\0", "\ufffd") + "'"
+        case Mapping():
+            return "{" + ", ".join(f"{literal(key)}: {literal(item)}" for key, item in value.items()) + "}"
+        case Iterable():
+            return "[" + ", ".join(map(literal, value)) + "]"
+    raise TypeError(f"no SQL constant for {value!r}")
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""').replace("\0", "\ufffd") + '"'
+
+
+FILTERS = {"literal": literal, "identifier": identifier, "reason": reasons.constant}
+
+
+def environment(folder: str, *, autoescape: bool = False) -> jinja2.Environment:
+    # Compiling the templates costs more than a small evaluation, so they are cached as Python caches its modules.
+    cache_folder = PACKAGE / "__pycache__"
+    is_cached = os.access(cache_folder, os.W_OK)
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(PACKAGE / folder),
+        bytecode_cache=jinja2.FileSystemBytecodeCache(str(cache_folder), "%s.jinja") if is_cached else None,
+        undefined=jinja2.StrictUndefined,
+        autoescape=autoescape,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+@cache
+def _sql_environment() -> jinja2.Environment:
+    sql = environment("sql")
+    sql.filters.update(FILTERS)
+    sql.globals.update(schema=dataset, exclusions=tuple(reasons.EXCLUSIONS))
+    return sql
+
+
+def render(template: str, /, **context: object) -> str:
+    """The text of `sql/<template>.sql`."""
+    return _sql_environment().get_template(f"{template}.sql").render(context)
+
+
+def constant_rows(columns: Mapping[str, str], rows: Iterable[Sequence[object]]) -> str:
+    """A select that yields rows parsed in Python, in order. `columns` maps names to SQL types."""
+    by_column = list(zip(*rows, strict=True)) or [()] * len(columns)
+    values = {name: json.dumps(column) for name, column in zip(columns, by_column, strict=True)}
+    return render("read/constant_rows", columns=columns, values=values)
