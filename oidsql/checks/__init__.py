@@ -1,0 +1,1 @@
+"""Refusals and warnings that keep a wrong number from passing silently."""

@@ -1,0 +1,1 @@
+"""From readers to the keyed, checked `input_*` tables."""

@@ -1,0 +1,131 @@
+"""CSV and its relatives. Python finds the header; DuckDB reads the rows, with no type guessed."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from oidsql.errors import OidsqlError, QueryError
+from oidsql.readers import roles
+from oidsql.readers.files import not_utf8
+from oidsql.readers.source import Reading
+from oidsql.readers.table import Table
+from oidsql.templates import literal, render
+
+DELIMITERS = ",;\t|"
+HEAD_LINES = 200
+LONGEST_LINE = 16_000_000
+csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+
+
+def split_line(line: str, delimiter: str) -> list[str]:
+    return [
+        cell.strip() for cell in next(csv.reader([line.rstrip("\r\n")], delimiter=delimiter, skipinitialspace=True))
+    ]
+
+
+class DelimitedTable(Table):
+    attribute_kind = "text"
+
+    def __init__(self, reading: Reading, path: Path) -> None:
+        super().__init__(str(path))
+        self.reading = reading
+        self.path = reading.files.plain(path)
+        self.is_tidied = False
+        head = self._head()
+        self.starts_as_json = re.match(r'\s*(\[\s*[{\]]|\{\s*")', "".join(head[:3])) is not None
+        known = roles.KNOWN | {roles.plain(name) for name in reading.columns.values()}
+        candidates = [
+            (number, mark, split_line(line, mark)) for number, line in enumerate(head[:30]) for mark in DELIMITERS
+        ]
+        # The header is the first line that names the most columns we know; above it may stand a title.
+        self.skip, self.delimiter, self.names = max(
+            candidates,
+            key=lambda found: (sum(roles.plain(name) in known for name in found[2]), -found[0], len(found[2])),
+        )
+        self._sample = [split_line(line, self.delimiter) for line in head[self.skip + 1 :]]
+
+    def _head(self) -> list[str]:
+        try:
+            with self.path.open(encoding="utf-8-sig") as stream:
+                head = list(islice(iter(lambda: stream.readline(20_000), ""), HEAD_LINES))
+        except UnicodeError:
+            raise not_utf8(self.name) from None
+        if any("\0" in line for line in head):
+            raise not_utf8(self.name)
+        if not "".join(head).strip():
+            raise OidsqlError(f"{self.name} is empty. Even a file without rows needs its header line.")
+        return head
+
+    def scan(self, kinds: dict[int, str]) -> str:
+        numbers = [index for index, kind in kinds.items() if kind == "number"]
+        has_decimal_commas = any(
+            re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?", row[index])
+            for row in self._sample
+            for index in numbers
+            if index < len(row)
+        )
+        has_long_lines = any(roles.plain(name) in ("mask", "predictionstring", "segmentation") for name in self.names)
+        return render(
+            "read/delimited",
+            table=self,
+            kinds=kinds,
+            decimal_mark="," if has_decimal_commas and self.delimiter != "," else ".",
+            longest_line=LONGEST_LINE if has_long_lines else None,
+        )
+
+    def _records(self) -> Iterator[tuple[int, list[str]]]:
+        """Each record below the header, with the line on which it starts."""
+        with self.path.open(encoding="utf-8-sig", errors="replace", newline="") as stream:
+            reader = csv.reader(islice(stream, self.skip + 1, None), delimiter=self.delimiter)
+            line = 0
+            try:
+                for record in reader:
+                    yield line + self.skip + 2, record
+                    line = reader.line_num
+            except csv.Error:
+                yield line + self.skip + 2, ["?"]
+
+    def locate(self, row: int) -> str:
+        lines = (line for line, record in self._records() if "".join(record).strip())
+        return f"{self.name}, line {next(islice(lines, row - 1, None), row + self.skip + 1)}"
+
+    def repair(self, select: str, error: QueryError) -> str | None:
+        """DuckDB stops at mixed line endings and at lines of spaces, so read a copy without them."""
+        if self.is_tidied or "Conversion Error" in str(error):
+            return None
+        self.is_tidied = True
+        tidy = self.reading.files.scratch.file(".csv")
+        blank = f' \t\n"{self.delimiter}'
+        with self.path.open(encoding="latin-1") as stream, tidy.open("w", encoding="latin-1", newline="") as target:
+            target.writelines(line if line.strip(blank) or line.count('"') % 2 else "\n" for line in stream)
+        select = select.replace(literal(self.path), literal(tidy))
+        self.path = tidy
+        return select
+
+    def explain(self, error: QueryError) -> OidsqlError:
+        text = str(error)
+        if re.search("unicode|utf-8", text, re.IGNORECASE) and "converting column" not in text:
+            return not_utf8(self.name)
+        found = re.search(r"CSV Error on Line: (\d+)", text)
+        record = next(islice(self._records(), max(int(found[1]) - self.skip - 2, 0), None), None) if found else None
+        where = f"{self.name}, line {record[0]}" if record else self.name
+        if record and (column := re.search(r'converting column "c(\d+)"', text)):
+            index = int(column[1])
+            value = record[1][index][:60] if index < len(record[1]) else ""
+            return OidsqlError(
+                f"{where}: {self.names[index]} is {value!r}, which is not a number.\n"
+                "Correct the value, or remove the row. Write numbers plainly, without units or thousands marks."
+            )
+        if "Expected Number of Columns" in text:
+            return OidsqlError(
+                f"{where}: the row has {len(record[1]) if record else 'another number of'} fields, but the header has "
+                f"{len(self.names)}.\nIf it is the last row, the file may be cut short. Otherwise put quotes around "
+                f"values that hold {self.delimiter!r}."
+            )
+        if "line size" in text:
+            return OidsqlError(f"{where}: the line is too long. The limit is 2 MB, or 16 MB for masks and submissions.")
+        return OidsqlError(f"{where}: this is not well-formed CSV. Look for a quote that is never closed.")

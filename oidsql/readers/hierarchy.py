@@ -1,0 +1,49 @@
+"""Open Images' class hierarchy."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+from oidsql.errors import OidsqlError
+from oidsql.readers.files import Files
+
+DEEPEST = 50
+
+
+def read_hierarchy(files: Files, path: Path) -> list[tuple[str, list[str]]]:
+    """Each place where a class is written, with the classes around it, outermost first. The root is no class."""
+    too_deep = OidsqlError(f"{path} nests more than {DEEPEST} levels deep, which is the limit for a hierarchy.")
+    try:
+        root = json.loads(files.text(path))
+    except json.JSONDecodeError as error:
+        raise OidsqlError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Copy it again.") from None
+    except (RecursionError, ValueError):
+        raise too_deep from None
+
+    def children(node: object, under: str) -> list[object]:
+        found = (node.get("Subcategory") or []) if isinstance(node, dict) else None
+        if not isinstance(found, list):
+            raise OidsqlError(f'{path}: {under} must be an object with "LabelName" and a list "Subcategory".')
+        return found
+
+    places = []
+    pending: list[tuple[object, list[str]]] = [(node, []) for node in reversed(children(root, "the top level"))]
+    while pending:
+        node, ancestors = pending.pop()
+        label = node.get("LabelName") if isinstance(node, dict) else None
+        if not isinstance(label, str | int) or label == "":
+            raise OidsqlError(
+                f'{path}: an entry under {ancestors[-1] if ancestors else "the root"} has no "LabelName".'
+            )
+        label = str(label).strip()
+        if label in ancestors:
+            cycle = " > ".join([*ancestors[ancestors.index(label) :], label])
+            raise OidsqlError(f"{path}: {label} is its own ancestor ({cycle}). Remove one of those links.")
+        if len(ancestors) >= DEEPEST:
+            raise too_deep
+        places.append((label, ancestors))
+        pending += [(child, [*ancestors, label]) for child in reversed(children(node, label))]
+    if not places:
+        raise OidsqlError(f'{path} has no classes under "Subcategory". Is it the hierarchy file?')
+    return places

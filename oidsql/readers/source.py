@@ -1,0 +1,101 @@
+"""What readers hand to the loader."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from oidsql.database import Database
+from oidsql.dataset import RESERVED
+from oidsql.errors import OidsqlError, QueryError
+from oidsql.readers.files import Files
+
+
+@dataclass
+class Reading:
+    """What every reader needs."""
+
+    db: Database
+    files: Files
+    # Which of the user's columns plays which part, from --columns.
+    columns: dict[str, str] = field(default_factory=dict)
+    used_columns: set[str] = field(default_factory=set)
+    # Whether to keep masks and keypoints that the protocol does not use.
+    keeps_shapes: bool = True
+
+
+@dataclass
+class Attributes:
+    """The user's own columns of one source: a select of `source_row` and the columns, by how each is written."""
+
+    select: str
+    kinds: dict[str, str]
+
+
+class Origin:
+    """Where a source's rows come from, for messages."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def locate(self, row: int) -> str:
+        return f"{self.name}, row {row:,}"
+
+    def repair(self, select: str, error: QueryError) -> str | None:
+        """A select to try in place of one that failed, if there is one."""
+        return None
+
+    def explain(self, error: QueryError) -> OidsqlError:
+        return OidsqlError(f"{self.name} cannot be read: {str(error).splitlines()[0]}\nExport or copy it again.")
+
+
+@dataclass
+class Source:
+    """A select that yields one input's rows, in file order, under our column names."""
+
+    origin: Origin
+    select: str
+    # The optional columns of `dataset.OPTIONAL_COLUMNS` that it yields.
+    columns: list[str] = field(default_factory=list)
+    box_format: str | None = None
+    # None where the format allows either, so that the values decide.
+    units: str | None = None
+    # Rows without a box take it from their mask or keypoints.
+    sized_by: str | None = None
+    # Whether a null coordinate means that none was written, not that one could not be read.
+    allows_gaps: bool = False
+    # The user's columns among those it yields, each "text" (its type is still to be found) or "typed".
+    attributes: dict[str, str] = field(default_factory=dict)
+    # JSON keys are only searched for when a run is stored, since that takes another pass.
+    late_attributes: Callable[[], Attributes] | None = None
+    # How the file spells our columns.
+    spellings: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Truth:
+    """Everything that a ground-truth file or folder holds."""
+
+    format: str
+    default_protocol: str
+    objects: list[Source] = field(default_factory=list)
+    labels: list[Source] = field(default_factory=list)
+    images: Source | None = None
+    classes: Source | None = None
+    predictions: list[Source] = field(default_factory=list)
+    lists_images: bool = False
+    numeric_image_ids: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+def attribute_names(names: list[str]) -> list[str]:
+    """The user's column names, made distinct from ours and from each other, whatever their case."""
+    taken = set(RESERVED)
+    distinct = []
+    for name in names:
+        name = name.strip() or "unnamed"
+        while name.lower() in taken:
+            name = f"source_{name}"
+        taken.add(name.lower())
+        distinct.append(name)
+    return distinct

@@ -1,0 +1,80 @@
+"""Rows with named columns, however they are stored."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from oidsql.errors import OidsqlError
+from oidsql.readers.source import Attributes, Origin, Reading
+from oidsql.templates import literal, render
+
+
+class Table(Origin):
+    """`scan` yields the column at position i as `c<i>`."""
+
+    names: list[str]
+    # How the user's own columns arrive: as "text", "typed", or "late" (see `late_attributes`).
+    attribute_kind = "typed"
+
+    def scan(self, kinds: dict[int, str]) -> str:
+        raise NotImplementedError
+
+    def has_integers(self, index: int) -> bool:
+        return False
+
+    def is_read_exactly(self, index: int) -> bool:
+        """Whether a value of this column that is no number stops the scan, so that a null is a gap."""
+        return self.attribute_kind == "text"
+
+    def late_attributes(self, used: list[str]) -> Attributes:
+        raise NotImplementedError
+
+    def check_image_ids(self, index: int) -> None:
+        """Refuse ids whose spelling is already lost."""
+
+
+class TypedTable(Table):
+    """Parquet, Arrow or rows parsed in Python: any relation whose columns have types already."""
+
+    def __init__(self, reading: Reading, name: str, relation: str) -> None:
+        super().__init__(name)
+        self.relation = relation
+        try:
+            types = reading.db.columns(f"select * from {relation}")
+        except OidsqlError as error:
+            raise OidsqlError(
+                f"{name} is damaged, cut short or of another format: {str(error).splitlines()[0]}\nExport it again."
+            ) from None
+        self.names, self.types = list(types), list(types.values())
+
+    def scan(self, kinds: dict[int, str]) -> str:
+        return render("read/typed", table=self, kinds=kinds)
+
+    def has_integers(self, index: int) -> bool:
+        return re.fullmatch(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER", self.types[index]) is not None
+
+    def is_read_exactly(self, index: int) -> bool:
+        return self.types[index] in ("FLOAT", "DOUBLE") or self.has_integers(index)
+
+    def check_image_ids(self, index: int) -> None:
+        if self.types[index] in ("FLOAT", "DOUBLE"):
+            raise OidsqlError(
+                f"{self.name}: the image ids in {self.names[index]} are floating-point numbers, which lose digits and "
+                f"leading zeros.\nRead them as text (in pandas, dtype={{{self.names[index]!r}: str}}) or as integers."
+            )
+
+
+def parquet_table(reading: Reading, name: str, paths: list[Path]) -> TypedTable:
+    files = literal(reading.files.plain(path, is_text=False) for path in paths)
+    return TypedTable(reading, name, f"read_parquet({files}, hive_partitioning = false, union_by_name = true)")
+
+
+def arrow_table(reading: Reading, name: str, stream: object) -> TypedTable:
+    import pyarrow as pa
+
+    try:
+        table = pa.RecordBatchReader.from_stream(stream).read_all()
+    except (pa.ArrowException, TypeError, ValueError) as error:
+        raise OidsqlError(f"{name} cannot be read as a table: {error}\nGive each column one type.") from None
+    return TypedTable(reading, name, reading.db.register(table))

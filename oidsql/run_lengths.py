@@ -1,0 +1,68 @@
+"""Reads COCO's compressed run-length strings, a batch at a time, to check them and to find each mask's extent."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+LONGEST_NUMBER = 7
+
+
+def _running_sums(values: Any, starts: Any, lengths: Any) -> Any:
+    """Cumulative sums that begin again at each start."""
+    sums = np.cumsum(values)
+    return sums - np.repeat(sums[starts] - values[starts], lengths)
+
+
+def measure(strings: list[str], heights: list[int], widths: list[int]) -> tuple[Any, ...]:
+    """For each mask: whether its runs fill the image exactly, its pixel count, and its tight x, y, width and height."""
+    height, width = np.array(heights, np.int64), np.array(widths, np.int64)
+    # Each string is followed by a separator that reads as the number 0.
+    strings = [text if text and text.isascii() else "~" for text in strings]
+    codes = np.frombuffer(("0".join(strings) + "0").encode(), np.uint8) - np.uint8(48)
+    mask_ends = np.cumsum([len(text) + 1 for text in strings]) - 1
+    mask_starts = np.concatenate([[0], mask_ends[:-1] + 1])
+    is_whole = (np.maximum.reduceat(codes, mask_starts) < 64) & (codes[mask_ends - 1] < 32)
+    codes[mask_ends - 1] &= 31  # Even a faulty string must end in a number of its own.
+
+    # A number is five bits a character, low bits first, until a character without bit 32; bit 16 is then its sign.
+    ends = np.flatnonzero(codes < 32)
+    numbers = codes[ends].astype(np.int64)
+    numbers -= (numbers & 16) << 1
+    sizes = np.diff(ends, prepend=-1)
+    longer = np.flatnonzero(sizes > 1)
+    for back in range(1, LONGEST_NUMBER):
+        numbers[longer] = numbers[longer] << 5 | codes[ends[longer] - back] & 31
+        longer = longer[sizes[longer] > back + 1]
+    is_whole[np.searchsorted(mask_ends, ends[longer])] = False
+
+    # Runs pair up as (background, mask). The separator completes an odd count and is dropped from an even one.
+    last = np.searchsorted(ends, mask_ends)
+    counts = np.diff(last, prepend=-1)
+    numbers = np.delete(numbers, last[counts % 2 == 1])
+    pairs = counts // 2
+    firsts = np.cumsum(pairs) - pairs
+    gaps, runs = numbers[::2].copy(), numbers[1::2]
+    # From the fourth on, a number is the change from two places earlier.
+    first_gaps = gaps[firsts]
+    gaps[firsts] = 0
+    gaps, runs = _running_sums(gaps, firsts, pairs), _running_sums(runs, firsts, pairs)
+    gaps[firsts] = first_gaps
+    runs[(firsts + pairs - 1)[counts % 2 == 0]] = 0
+
+    stops = _running_sums(gaps + runs, firsts, pairs)
+    is_whole &= (stops[firsts + pairs - 1] == height * width) & (
+        np.minimum.reduceat(np.minimum(gaps, runs), firsts) >= 0
+    )
+
+    rows = np.repeat(height.astype(np.int32), pairs)
+    column, top = np.divmod((stops - runs).astype(np.int32), rows)
+    bottom, is_set = top + runs.astype(np.int32), runs > 0
+    wraps = bottom > rows  # A run that goes on in the next column spans the whole height.
+    area = np.add.reduceat(runs, firsts)
+    x = np.minimum.reduceat(np.where(is_set, column, 2**31 - 1), firsts)
+    y = np.minimum.reduceat(np.where(is_set, np.where(wraps, 0, top), 2**31 - 1), firsts)
+    right = (np.maximum.reduceat(np.where(is_set, stops, 0), firsts) - 1) // height + 1
+    lowest = np.maximum.reduceat(np.where(is_set, np.minimum(bottom, rows), 0), firsts)
+    return is_whole, *(np.where(area > 0, value, 0).astype(np.float64) for value in (area, x, y, right - x, lowest - y))

@@ -1,0 +1,7 @@
+-- The predicted classes that one reason excludes, the commonest first.
+select label
+from input_classes
+inner join scope_classes using (class_key)
+where exclusion = {{ reason | literal }} and detection_count > 0
+order by detection_count desc, label
+limit 4

@@ -1,0 +1,21 @@
+-- For each side file: how many of its ids the ground truth has too, with examples from both.
+{% set images = "listed_images" if data.lists_images else "(select image_id from staged_objects union all select image_id from staged_labels)" %}
+{% set checks = [
+    ("image_table" in sides, "image table", "image_table", images, "image_id"),
+    ("image_list" in sides, "image list", "image_list", images, "image_id"),
+    ("class_list" in sides and data.truth_format != "relationships", "class list", "class_list", "(select label from staged_objects union all select label from staged_labels" ~ (" union all select label from hierarchy" if "hierarchy" in sides else "") ~ ")", "label"),
+    (data.labels.rows and data.truth_format not in ("lvis", "omnilabel"), "labels", "staged_labels", "staged_objects", "image_id"),
+] %}
+{% for is_given, side, given, truth, key in checks if is_given %}
+{{ "union all" if not loop.first }}
+select
+    {{ side | literal }} as side,
+    count(given.id) as ids,
+    count(*) filter (where given.id = truth.id) as shared,
+    min(given.id, 3) filter (where truth.id is null) as strays,
+    min(truth.id, 3) as truth_ids
+from (select distinct {{ key }} as id from {{ given }} as side) as given
+full join (select distinct {{ key }} as id from {{ truth }} as side) as truth on given.id = truth.id
+{% else %}
+select null as side limit 0
+{% endfor %}

@@ -1,0 +1,30 @@
+-- The staged sources of one table together, without the user's own columns.
+{% set ids = {"image_key": "integer", "class_key": "integer", "written_image": "varchar", "written_label": "varchar"}
+    if kind == "detections" else {"image_id": "varchar", "label": "varchar"} %}
+{% set values = {"detections": ["score"], "labels": ["confidence"]}.get(kind, []) %}
+{% for part in parts if part.rows %}
+{{ "union all" if not loop.first }}
+select
+    {% for name in table.columns %}
+        {% if name == schema.FILE_ROW_COLUMNS.get(kind) %}
+    {{ part.file_row }} as {{ name }},
+        {% else %}
+    {{ name if name in part.source.columns else "null" }}::{{ schema.OPTIONAL_COLUMNS[kind][name] }} as {{ name }},
+        {% endif %}
+    {% endfor %}
+    {% for name in ids | list + values + table.box_columns | list %}
+    {{ name }},
+    {% endfor %}
+    {{ schema.ROW_COLUMNS[kind] }}
+from {{ part.name }}
+{% else %}
+select
+    {% for name in table.columns %}
+    null::{{ schema.OPTIONAL_COLUMNS[kind][name] }} as {{ name }},
+    {% endfor %}
+    {% for name in ids | list + values + table.box_columns | list %}
+    null::{{ ids.get(name, "double") }} as {{ name }},
+    {% endfor %}
+    null::integer as {{ schema.ROW_COLUMNS[kind] }}
+limit 0
+{% endfor %}

@@ -1,0 +1,6 @@
+-- Objects or labels with integer keys in place of their ids.
+select
+    * exclude (image_id, label),
+    enum_code(image_id::image_code)::integer as image_key,
+    enum_code(label::class_code)::integer as class_key
+from staged_{{ kind }}

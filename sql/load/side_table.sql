@@ -1,0 +1,11 @@
+-- A table of images or classes, with every column that any such table can have.
+{% from "macros/text.jinja" import clean_id %}
+select
+{% for name, type in columns.items() %}
+    {{ "given." ~ name if name in source.columns else "null" }}::{{ type }} as {{ name }},
+{% endfor %}
+{% for name in source.attributes %}
+    given.{{ name | identifier }},
+{% endfor %}
+    {{ clean_id("given." ~ key) }} as {{ key }}
+from ({{ source.select }}) as given

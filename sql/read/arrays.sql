@@ -1,0 +1,30 @@
+-- Per-image lists, as one row for each box.
+{% from "macros/text.jinja" import flag %}
+with boxes as (
+    select
+        image_id,
+{% for name in fields + attributes | list %}
+        unnest({{ name | identifier }}) as {{ name | identifier }},
+{% endfor %}
+        unnest(box_values) as box_values
+    from {{ relation }}
+)
+
+select
+    image_id,
+{% for name in attributes %}
+    {{ name | identifier }},
+{% endfor %}
+{% for name in fields %}
+    {% if name == "label" %}
+    label::varchar as label,
+    {% elif name.endswith("_flag") %}
+    {{ flag(name) }} as {{ name }},
+    {% else %}
+    try_cast({{ name }} as double) as {{ name }},
+    {% endif %}
+{% endfor %}
+{% for name in box %}
+    box_values[{{ loop.index }}] as {{ name }}{{ "," if not loop.last }}
+{% endfor %}
+from boxes

@@ -1,0 +1,30 @@
+-- A CSV file's columns by position. Only numbers are converted, so an id keeps its spelling.
+select
+{% for index, kind in kinds.items() %}
+    {% if kind == "numbers" %}
+    try_cast(c{{ index }} as double[]) as c{{ index }}{{ "," if not loop.last }}
+    {% else %}
+    c{{ index }}{{ "," if not loop.last }}
+    {% endif %}
+{% endfor %}
+from read_csv(
+    {{ table.path | literal }},
+    columns = {
+{% for name in table.names %}
+        'c{{ loop.index0 }}': '{{ "double" if kinds.get(loop.index0) == "number" else "varchar" }}'{{ "," if not loop.last }}
+{% endfor %}
+    },
+    skip = {{ table.skip }},
+    delim = {{ table.delimiter | literal }},
+    decimal_separator = {{ decimal_mark | literal }},
+{% if longest_line %}
+    max_line_size = {{ longest_line }},
+    buffer_size = {{ longest_line + 1 }},
+{% endif %}
+    header = true,
+    quote = '"',
+    escape = '"',
+    compression = 'none',
+    auto_detect = false,
+    hive_partitioning = false
+)

@@ -1,0 +1,16 @@
+-- The user's own keys of each object, as JSON, in file order.
+with found as (
+    select
+        json_extract(json, [
+{% for key in keys.values() %}
+            {{ ("/" ~ key.replace("~", "~0").replace("/", "~1")) | literal }}{{ "," if not loop.last }}
+{% endfor %}
+        ]) as items
+    from read_json_objects({{ table.paths | literal }}, format = '{{ table.layout }}', hive_partitioning = false)
+)
+
+select
+{% for name in keys %}
+    nullif(items[{{ loop.index }}]::varchar, 'null') as {{ name | identifier }}{{ "," if not loop.last }}
+{% endfor %}
+from found

@@ -1,0 +1,6 @@
+-- OmniLabel's descriptions as classes. Only this exact type is free-form.
+select
+    label,
+    name,
+    if((info ->> 'type') = 'object_description', 'free-form', 'category') as description_type
+from ({{ rows }}) as descriptions

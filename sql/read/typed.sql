@@ -1,0 +1,16 @@
+-- A typed table's columns by position. A value that is no number becomes null, which the row checks report.
+select
+{% for index, kind in kinds.items() %}
+    {% set column = table.names[index] | identifier %}
+    {% if kind == "id" or (kind == "shape" and table.types[index] == "VARCHAR") %}
+    {{ column }}::varchar
+    {% elif kind == "shape" %}
+    to_json({{ column }})::varchar
+    {% elif kind in ("number", "numbers") %}
+    try_cast({{ column }} as double{{ "[]" if kind == "numbers" }})
+    {% else %}
+    {{ column }}
+    {% endif %}
+        as c{{ index }}{{ "," if not loop.last }}
+{% endfor %}
+from {{ table.relation }}

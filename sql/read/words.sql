@@ -1,0 +1,13 @@
+-- Lines of words as columns. A line with too many words gets a null last field, which the row checks refuse.
+select
+    stem as {{ stem }},
+{% for name in fields %}
+    {% if name in ("image_id", "label") %}
+    words[{{ loop.index }}] as {{ name }},
+    {% elif loop.last %}
+    if(len(words) = {{ loop.index }}, try_cast(words[{{ loop.index }}] as double), null) as {{ name }}
+    {% else %}
+    try_cast(words[{{ loop.index }}] as double) as {{ name }},
+    {% endif %}
+{% endfor %}
+from ({{ lines }}) as lines
