@@ -1,0 +1,1 @@
+"""Orders the SQL stages: expand, filter, overlap, match, rank and metrics."""

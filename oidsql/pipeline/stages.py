@@ -1,0 +1,57 @@
+"""The pipeline, from the `input_*` tables to the figures."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from oidsql import masks
+from oidsql.database import Database, Row
+from oidsql.errors import OidsqlError
+from oidsql.loading.truth import Loaded
+from oidsql.pipeline import outputs, tasks
+from oidsql.pipeline.plan import Plan
+from oidsql.pipeline.workers import Threads
+from oidsql.rules import Rules
+
+
+@dataclass
+class Scores:
+    summary: dict[str, float | None]
+    classes: list[Row]
+    # Each tally of `sql/metrics/tallies.sql`, over all classes.
+    tallies: dict[str, int]
+
+
+def match_all(db: Database, loaded: Loaded, plan: Plan, workers: Threads, *, explains: bool) -> None:
+    rules: Rules = db.context["rules"]
+    if rules.cap and rules.cap.scope == "class":  # The one rule that looks across images.
+        screened = db.sql("filter/screened", detections="input_detections", images="scope_images")
+        db.store("class_cuts", db.sql("filter/cap_cuts", screened=f"({screened})"))
+    if rules.similarity == "mask":
+        masks.register(db)  # Before any thread needs it.
+    try:
+        workers.run("Matching", tasks.match, [(part, explains) for part in plan.parts], plan.workers)
+    except tasks.RowFault as error:
+        kind, file_row, fault = error.args
+        raise OidsqlError(f"{loaded.locate(kind, file_row)}: {fault}.\nCorrect or remove the entry.") from None
+    if explains:
+        for name in (*tasks.EXPLANATIONS, "image_labels"):
+            db.view(name, f"from {outputs.get(db, name, plan.tasks)}")
+
+
+def score(db: Database, plan: Plan, workers: Threads) -> Scores:
+    rules: Rules = db.context["rules"]
+    db.store("tallies", db.sql("metrics/summed_tallies", rows=outputs.get(db, "tallies", plan.tasks)))
+    db.store("totals", db.sql("metrics/totals"))
+    buckets = [*([None] if rules.is_pooled else []), *(plan.buckets if rules.has_class_figures else [])]
+    arguments = [(index, bucket, plan.tasks) for index, bucket in enumerate(buckets)]
+    tied_hits = sum(workers.run("Ranking", tasks.rank, arguments, plan.workers))
+    outputs.drop(db, "entries", plan.tasks)
+
+    db.view("class_curves", f"from {outputs.get(db, 'class_curves', list(range(len(buckets))))}")
+    db.build("metrics/class_metrics")
+    tallies = dict(
+        db.execute("select tally, sum(amount)::bigint from tallies where range_index = 0 group by 1 order by 1")
+    )
+    classes = db.fetch("select * exclude (class_key) from class_metrics order by class_key")
+    return Scores(db.row("metrics/summary"), classes, tallies | {"tied hits": tied_hits})

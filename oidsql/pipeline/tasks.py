@@ -1,0 +1,108 @@
+"""The two kinds of task. Each runs the same SQL on a thread or on a cluster's worker."""
+
+from __future__ import annotations
+
+from oidsql import masks
+from oidsql.database import Database
+from oidsql.errors import OidsqlError
+from oidsql.pipeline import outputs
+from oidsql.pipeline.plan import Part
+from oidsql.pipeline.ranking import Ranking
+from oidsql.rules import Rules
+
+MOST_PAIRS = 50_000_000
+# What a matching task leaves when verdicts are wanted, and the template of each.
+EXPLANATIONS = {
+    "verdicts": "match/verdicts",
+    "box_verdicts": "match/box_verdicts",
+    "all_matches": "match/stored_matches",
+}
+
+
+class RowFault(Exception):
+    """A task found a bad row: (kind, file_row, fault). Only the driver knows where that row came from."""
+
+
+def match(db: Database, part: Part, explains: bool) -> None:
+    """Expand, filter, overlap and match the rows of some images."""
+    rules: Rules = db.context["rules"]
+    db.context |= {"part": part, "explains": explains}
+    db.execute(f"create or replace temp table part_images as from {part.images}")
+    db.view("placed_objects", db.sql("expand/placed_objects"))
+    db.view("screened", db.sql("filter/screened", detections=part.detections, images="part_images"))
+    objects, screened = _prepare_shapes(db, rules)
+    if rules.judges != "all" or explains:
+        db.build("filter/verified")
+    db.build("expand/boxes", objects=objects)
+    _apply_cap(db, rules, part, screened)
+    _check_pairs(db, part)
+    db.build("overlap/pairs")
+    if rules.matching == "greedy":
+        _match_greedily(db)
+    else:
+        db.build("match/best_box", "matches", stage=0)
+        for stage in range(1, len(rules.stages)):
+            db.append("match/best_box", "matches", stage=stage)
+    db.build("match/outcomes")
+    outputs.put(db, "tallies", part.index, db.sql("metrics/tallies"))
+    outputs.put(db, "entries", part.index, db.sql("rank/entries"), "bucket")
+    if explains:
+        for name, template in EXPLANATIONS.items():
+            outputs.put(db, name, part.index, db.sql(template))
+        outputs.put(db, "image_labels", part.index, "select * exclude (pair_key, open_lanes) from verified")
+
+
+def _prepare_shapes(db: Database, rules: Rules) -> tuple[str, str]:
+    """Decode and check masks or keypoints. Returns the relations that then hold the objects and the detections."""
+    objects, screened = "placed_objects", "screened"
+    if rules.similarity == "mask":
+        masks.register(db)
+        objects, screened = "joined_masks" if rules.joins_masks else "masked_objects", "masked_detections"
+        db.build("expand/joined_masks" if rules.joins_masks else "filter/masked", objects, kind="objects")
+        db.build("filter/masked", screened, kind="detections")
+    if rules.similarity in ("mask", "keypoints"):
+        for fault in db.execute(db.sql("check/shapes", objects=objects, detections=screened)):
+            raise RowFault(*fault)
+    return objects, screened
+
+
+def _apply_cap(db: Database, rules: Rules, part: Part, screened: str) -> None:
+    cuts = None
+    if rules.cap and rules.cap.scope == "class":
+        cuts = "class_cuts"
+    elif rules.cap and part.most_detections > rules.cap.limit and db.build("filter/cap_cuts", screened=screened):
+        cuts = "cap_cuts"
+    db.view("candidates", db.sql("filter/candidates", screened=screened, cuts=cuts))
+
+
+def _check_pairs(db: Database, part: Part) -> None:
+    for image_id, detections, boxes in db.execute(db.sql("check/most_pairs")) if part.most_pairs > MOST_PAIRS else ():
+        if detections * boxes > MOST_PAIRS:
+            raise OidsqlError(
+                f"Image {image_id!r} has {detections:,} detections and {boxes:,} boxes of one class. The limit is "
+                f"{MOST_PAIRS:,} pairs in one image.\nCheck that the image ids are right, or cut the image into tiles."
+            )
+
+
+def _match_greedily(db: Database) -> None:
+    has_tangles = db.build("match/tangled_boxes")
+    db.build(
+        "match/greedy_wins", "matches", round=f"({db.sql('match/greedy_round', previous=None, has_choices=False)})"
+    )
+    previous = None
+    # Every round settles at least the best detection of each chain, so this ends, however long the chains are.
+    while has_tangles and db.build("match/greedy_round", previous=previous, has_choices=True):
+        previous = "greedy_round"
+        db.append("match/greedy_wins", "matches", round=previous)
+
+
+def rank(db: Database, index: int, bucket: int | None, tasks: list[int]) -> int:
+    """Rank the classes of one bucket, or with None the pool of all. Returns how many hits tie with a false positive."""
+    rules: Rules = db.context["rules"]
+    entries = outputs.get(db, "entries", tasks, "bucket", bucket)
+    ranking = Ranking(rules, range(len(rules.ranges)))
+    query = db.sql("rank/class_curves", entries=entries, bucket=bucket, is_pool=bucket is None, ranking=ranking)
+    outputs.put(db, "class_curves", index, query)
+    if bucket is None or not rules.unstable_reference:
+        return 0
+    return int(db.row("metrics/tied_hits", entries=entries)["amount"])

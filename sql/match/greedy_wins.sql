@@ -1,0 +1,10 @@
+-- The matches of one greedy round. A pair that wins other lanes in a later round gets another row.
+select
+    detection_id,
+    box_id,
+    overlap,
+    won_lanes as lanes,
+    won_lanes & counted_lanes as hit_lanes,
+    false as is_group_hit
+from {{ round }} as round
+where won_lanes != 0

@@ -1,0 +1,53 @@
+-- One sort of all entries. Most are plain false positives, which matter only as a count between the others.
+-- Grain: one row per entry that is not plain, and one that starts each curve. `misses_<i>` packs two tracks' counts.
+{% set lanes = ranking.lanes ~ "::bigint" %}
+with ordered as (
+    select * exclude (score, tie)
+    from (
+        select * replace (hit_lanes & {{ lanes }} as hit_lanes, miss_lanes & {{ lanes }} as miss_lanes)
+        from entries
+        where (hit_lanes | miss_lanes) & {{ lanes }} != 0
+        union all by name
+        select distinct
+            curve_key,
+            'infinity'::double as score,
+            0::bigint as hit_lanes,
+            0::bigint as miss_lanes
+        from targets
+    ) as with_starts
+    order by curve_key, score desc, tie
+),
+
+marked as (
+    select
+        *,
+        -- Plain: in each range, a false positive at every threshold or at none.
+        hit_lanes = 0 and miss_lanes != 0
+        and miss_lanes = (miss_lanes & {{ ranking.first_lanes }}::bigint) * {{ 2 ** ranking.width - 1 }} as is_plain
+    from ordered
+)
+
+{% if ranking.tracks | length == 1 and not ranking.resamples %}
+select
+    *,
+    place - row_number() over () as misses_0
+from (select *, row_number() over () as place from marked) as numbered
+where not is_plain
+{% else %}
+select * from (
+    select
+        *,
+    {% for tracks in ranking.tracks | batch(2) %}
+        (sum(if(
+            is_plain,
+        {% for track in tracks %}
+            {{ "+ " if not loop.first }}(((miss_lanes >> {{ track.shift }}){{ " & (resamples >> %d)" % track.resample if track.resample is not none }} & 1) << {{ 31 * loop.index0 }})
+        {% endfor %},
+            0
+        )) over (rows unbounded preceding))::bigint as misses_{{ loop.index0 }},
+    {% endfor %}
+        row_number() over () as place
+    from marked
+) as numbered
+where not is_plain
+{% endif %}

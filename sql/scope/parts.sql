@@ -1,0 +1,10 @@
+-- The stretch of the predictions that each task needs.
+select
+    part,
+    coalesce(min(first_detection), 0) as first_detection,
+    coalesce(max(last_detection), 0) as last_detection,
+    max(detection_count) as most_detections,
+    max(detection_count::bigint * object_count) as most_pairs
+from scope_images
+group by part
+order by part

@@ -1,0 +1,6 @@
+-- An input table, with the task that each row belongs to.
+select
+    given.{{ data.stored_columns(kind) | join(", given.") }},
+    images.part
+from input_{{ kind }} as given
+inner join scope_images as images on given.image_key = images.image_key
