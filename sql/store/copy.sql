@@ -1,0 +1,13 @@
+-- Working files are read once or twice, so they are written for speed, not for size.
+copy (
+{{ query }}
+) to {{ path | literal }} (
+{% if split_by %}
+    partition_by ({{ split_by }}),
+    overwrite,
+{% endif %}
+    format parquet,
+    compression uncompressed,
+    dictionary_size_limit 0,
+    write_bloom_filter false
+)

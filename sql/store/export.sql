@@ -1,0 +1,19 @@
+{# A query's rows, safe to hand to another program: text that a spreadsheet would run gets an apostrophe, and JSON gets no NaN. #}
+{% macro as_text(value) -%}
+if(regexp_matches({{ value }}, '^[=+@\t\r-]') and try_cast({{ value }} as double) is null, '''' || {{ value }}, {{ value }})
+{%- endmacro %}
+copy (
+    select
+{% for name, type in columns %}
+    {% set column = "#" ~ loop.index %}
+    {% if format == "csv" and (type == "VARCHAR" or type.startswith("ENUM") or type == "JSON") %}
+        {{ as_text(column ~ "::varchar") }}
+    {% elif format == "json" and type in ("DOUBLE", "FLOAT") %}
+        if(isfinite({{ column }}), {{ column }}, null)
+    {% else %}
+        {{ column }}
+    {% endif %}
+            as {{ (("'" if format == "csv" and name[:1] in "=+@\t\r-" else "") ~ name) | identifier }}{{ "," if not loop.last }}
+{% endfor %}
+    from exported
+) to {{ path | literal }} (format {{ format }}{{ ", array true" if format == "json" }}, use_tmp_file false)

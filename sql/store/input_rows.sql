@@ -1,0 +1,31 @@
+-- A stretch of an input table as a folder holds it: our columns, then a run's results, then the user's columns.
+{% from "macros/verdicts.jinja" import detection_verdict %}
+{% set key = schema.KEY_COLUMNS[kind] %}
+{% set file_row = {"images": "image_id", "classes": "label"}.get(kind) or schema.FILE_ROW_COLUMNS.get(kind, key) %}
+select
+    given.{{ data.stored_columns(kind) | join(", given.") }}
+{% if is_run and kind == "detections" %}
+    , ({{ detection_verdict(rules.primary_lanes) }})::enum('tp', 'fp', 'ignored') as verdict
+    , results.reason::reason as reason
+    , results.* exclude (detection_id, reason)
+{% elif is_run and kind in ("images", "classes") %}
+    , results.exclusion is null as is_evaluated
+{% endif %}
+{% for view, names in joins.items() %}
+    {% for name in names %}
+    , {{ view }}.{{ name | identifier }}
+    {% endfor %}
+{% endfor %}
+from input_{{ kind }} as given
+{% if is_run and kind in ("detections", "images", "classes") %}
+inner join (
+    from {{ "verdicts" if kind == "detections" else "scope_" ~ kind }} where {{ key }} between {{ first }} and {{ last }}
+) as results using ({{ key }})
+{% endif %}
+{% for view in joins %}
+left join (
+    from {{ view }}{{ " where source_row between %d and %d" % (first, last) if kind in schema.ROW_COLUMNS and file_row not in data.table(kind).columns }}
+) as {{ view }} on given.{{ file_row }} = {{ view }}.source_row
+{% endfor %}
+where given.{{ key }} between {{ first }} and {{ last }}
+order by given.{{ key }}{{ ", given.ancestor_key" if kind == "ancestors" }}

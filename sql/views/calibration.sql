@@ -1,0 +1,30 @@
+-- calibration: The reliability table: for each band of scores, how many judged detections are right. Empty unless all scores lie from 0 to 1.
+-- Parameters: bins := 10
+-- Needs a run.
+{% from "macros/exact.jinja" import exact_mean, exact_sum %}
+{% set found = data.findings.detections %}
+with banded as (
+    select
+        least(floor(score * bins + 1e-9), bins - 1) as band,
+        count(*) as detections,
+        {{ exact_mean("score") }} as mean_score,
+        count(*) filter (where verdict = 'tp') / count(*) as precision
+    from stored_detections
+    where verdict != 'ignored' and {{ (found.get("lowest_score", 0) >= 0 and found.get("highest_score", 0) <= 1) | literal }}
+    group by band
+),
+
+gaps as (
+    select *, mean_score - precision as gap, detections / sum(detections) over () as share from banded
+)
+
+select
+    band / bins as score_from,
+    (band + 1) / bins as score_to,
+    detections,
+    mean_score,
+    precision,
+    gap,
+    (select {{ exact_sum("abs(gap) * share") }} from gaps) as expected_calibration_error
+from gaps
+order by band

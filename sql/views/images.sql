@@ -1,0 +1,2 @@
+-- images: Every image, with its size and attributes.
+select * exclude (image_key) from keyed_images

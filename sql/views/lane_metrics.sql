@@ -1,0 +1,14 @@
+-- lane_metrics: AP and recall of each class in each lane. The label is null for the pool of all classes.
+-- Needs a run.
+select
+    classes.label,
+    classes.name,
+    lanes.range,
+    lanes.threshold,
+    curves.total as boxes,
+    curves.found / curves.total as recall,
+    curves.ap
+from stored_curves as curves
+inner join lanes on curves.range_index * {{ rules.thresholds | length }} + curves.threshold_index = lanes.lane
+left join stored_classes as classes on curves.class_key = classes.class_key
+order by curves.class_key, lanes.lane

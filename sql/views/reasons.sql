@@ -1,0 +1,10 @@
+-- reasons: Where the detections went, by verdict and reason.
+-- Needs a run.
+select
+    verdict,
+    reason,
+    count(*) as detections,
+    count(*) / sum(count(*)) over () as share
+from stored_detections
+group by verdict, reason
+order by list_position(['tp', 'fp', 'ignored'], verdict), detections desc, reason
