@@ -1,0 +1,3 @@
+from oidsql.cli.main import main
+
+main()

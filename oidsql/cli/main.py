@@ -1,0 +1,73 @@
+"""The `oidsql` command."""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import logging
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from oidsql.errors import OidsqlError, system_errors
+from oidsql.version import __version__
+
+# Each command's module, in the order of the help. Only the one that runs is imported.
+COMMANDS = {
+    "demo": "evaluating",
+    "evaluate": "evaluating",
+    "import": "evaluating",
+    **dict.fromkeys(("sql", "slice", "explain", "errors", "thresholds", "calibration", "stats"), "asking"),
+    **dict.fromkeys(("compare", "report", "verify", "export"), "sharing"),
+    **dict.fromkeys(("tf-expand", "tf-challenge", "tf-vrd", "tf-offline"), "tensorflow"),
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        members = vars(importlib.import_module(f"oidsql.cli.{COMMANDS[cmd_name]}")).values()
+        return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
+
+    def invoke(self, ctx: click.Context) -> object:
+        from oidsql.cli.output import printable
+
+        logging.getLogger("oidsql").disabled = True  # Commands print the warnings themselves, after the results.
+        try:
+            with system_errors():
+                result = super().invoke(ctx)
+                sys.stdout.flush()
+                return result
+        except OidsqlError as error:
+            click.echo("Error: " + "\n".join(map(printable, str(error).splitlines())), err=True)
+            ctx.exit(2)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(130)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python complains as it exits.
+            ctx.exit(141)
+        finally:
+            logging.getLogger("oidsql").disabled = False
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="oidsql")
+def cli() -> None:
+    """Object-detection evaluation in SQL. Start with `oidsql demo`."""
+
+
+def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that working files are removed.
+    gc.disable()  # A command is short, and its objects are mostly modules.
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    cli()
+    raise SystemExit

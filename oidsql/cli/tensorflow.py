@@ -1,0 +1,120 @@
+"""The TensorFlow Object Detection API's scripts, by their own flags."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+import oidsql
+from oidsql.cli import output
+from oidsql.cli.evaluating import describe
+from oidsql.cli.options import Command
+from oidsql.errors import OidsqlError
+
+METRICS_SETS = {
+    "oid_challenge_detection_metrics": "oid-challenge",
+    "oid_challenge_object_detection_metrics": "oid-challenge",
+    "oid_V2_detection_metrics": "oid-v2",
+    "open_images_V2_detection_metrics": "oid-v2",
+    "pascal_voc_detection_metrics": "voc",
+    "weighted_pascal_voc_detection_metrics": "voc-weighted",
+}
+
+
+def _flag(*names: str, about: str, required: bool = True) -> Callable[[Command], Command]:
+    return click.option(*names, metavar="FILE", required=required, help=about)
+
+
+def _evaluate(metrics: str | Path, *inputs: object, display_names: bool = False, **given: Any) -> None:
+    with oidsql.evaluate(*inputs, **given) as run:
+        run.write_metrics_csv(metrics, display_names=display_names)
+        click.echo(describe(run))
+        output.warn(run.warnings)
+
+
+@click.command("tf-expand")
+@_flag("--json_hierarchy_file", about="The class hierarchy.")
+@_flag("--input_annotations", about="Boxes, masks or image labels.")
+@_flag("--output_annotations", about="The expanded file to write.")
+@click.option(
+    "--annotation_type", type=click.Choice(["1", "2"]), required=True, help="1 for boxes or masks, 2 for image labels."
+)
+def expand(json_hierarchy_file: str, input_annotations: str, output_annotations: str, annotation_type: str) -> None:
+    """In place of oid_hierarchical_labels_expansion.py."""
+    oidsql.expand_file(
+        input_annotations, json_hierarchy_file, output_annotations, kind="boxes" if annotation_type == "1" else "labels"
+    )
+
+
+@click.command("tf-challenge")
+@_flag("--input_annotations_boxes", "boxes", about="Expanded boxes.")
+@_flag("--input_annotations_labels", "labels", about="Expanded image labels.")
+@_flag("--input_class_labelmap", "classes", about="The label map.")
+@_flag("--input_predictions", "predictions", about="The predictions.")
+@_flag("--output_metrics", "metrics", about="The metrics.csv to write.")
+@_flag("--input_annotations_segm", "masks", about="Expanded masks, for the segmentation track.", required=False)
+def challenge(boxes: str, predictions: str, metrics: str, **sides: Any) -> None:
+    """In place of oid_challenge_evaluation.py."""
+    _evaluate(
+        metrics,
+        boxes,
+        predictions,
+        protocol="oid-seg" if sides["masks"] else "oid-challenge",
+        no_hierarchy=True,
+        **sides,
+    )
+
+
+@click.command("tf-vrd")
+@_flag("--input_annotations_vrd", "--input_annotations_boxes", "truth", about="The relationships.")
+@_flag("--input_annotations_labels", "labels", about="The image labels.")
+@_flag("--input_class_labelmap", "classes", about="The label map of classes and attributes.")
+@_flag("--input_relationship_labelmap", "relationships", about="The label map of relationships.")
+@_flag("--input_predictions", "predictions", about="The predictions.")
+@_flag("--output_metrics", "metrics", about="The metrics.csv to write.")
+def vrd(truth: str, predictions: str, metrics: str, **sides: Any) -> None:
+    """In place of oid_vrd_challenge_evaluation.py."""
+    _evaluate(metrics, truth, predictions, protocol="vrd", **sides)
+
+
+def _config(path: str, wrapper: str) -> dict[str, list[Any]]:
+    from oidsql.readers import pbtxt
+    from oidsql.readers.files import Files
+    from oidsql.scratch import Scratch
+
+    files = Files(Scratch())
+    message = pbtxt.parse(path, files.text(files.find("config", path)))
+    return next((inner for inner in message.get(wrapper, []) if isinstance(inner, dict)), message)
+
+
+@click.command("tf-offline")
+@click.option("--eval_dir", metavar="DIR", required=True, help="Where metrics.csv is written.")
+@_flag("--eval_config_path", about="A config with metrics_set.")
+@_flag("--input_config_path", about="A config with label_map_path and tf_record_input_reader.")
+@click.option("--corloc", is_flag=True, help="Add CorLoc.")
+def offline(eval_dir: str, eval_config_path: str, input_config_path: str, corloc: bool) -> None:
+    """In place of offline_eval_map_corloc.py."""
+    from oidsql.readers.pbtxt import text_field
+    from oidsql.readers.tfrecord import Records, shards
+
+    metrics_set = text_field(_config(eval_config_path, "eval_config"), "metrics_set") or "pascal_voc_detection_metrics"
+    if metrics_set not in METRICS_SETS:
+        raise OidsqlError(
+            f"{eval_config_path}: metrics_set is {metrics_set!r}. Choose from: {', '.join(METRICS_SETS)}."
+        )
+    config = _config(input_config_path, "eval_input_reader")
+    label_map = text_field(config, "label_map_path")
+    readers = [reader for reader in config.get("tf_record_input_reader", []) if isinstance(reader, dict)]
+    patterns = [pattern for reader in readers for pattern in reader.get("input_path", []) if isinstance(pattern, str)]
+    if not label_map or not patterns:
+        raise OidsqlError(f"{input_config_path} needs label_map_path and tf_record_input_reader {{ input_path: ... }}.")
+
+    def found(name: str) -> str:
+        """From the working directory, as in TensorFlow, or else from the config's folder."""
+        return name if Path(shards(name)[0]).exists() else str(Path(input_config_path).parent / name)
+
+    given = {"protocol": METRICS_SETS[metrics_set], "classes": found(label_map), "corloc": corloc}
+    _evaluate(Path(eval_dir) / "metrics.csv", Records(map(found, patterns)), display_names=True, **given)

@@ -1,0 +1,1 @@
+"""`oidsql demo`."""

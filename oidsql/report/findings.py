@@ -1,0 +1,114 @@
+"""The first screen's sentences, computed from the tables."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from oidsql.errors import count
+from oidsql.report.content import Table
+from oidsql.run import Run
+
+# Fewer boxes than this are too noisy to single out.
+FEWEST_IN_SLICE, FEWEST_IN_CLASS = 30, 5
+_ERRORS = {
+    "Cls": "Boxes in the right place with the wrong class",
+    "Loc": "Poorly placed boxes",
+    "Both": "Poorly placed boxes of the wrong class",
+    "Dupe": "Duplicate detections",
+    "Bkg": "Detections on background",
+    "Miss": "Objects with no detection near them",
+}
+
+
+def group_name(table: Table, row: dict[str, Any]) -> str:
+    values = [
+        "unknown" if row[key] is None else str(row[key]).lower() if isinstance(row[key], bool) else str(row[key])
+        for key in table.keys
+    ]
+    return (
+        ", ".join(value.partition(" ")[2] or value if table.is_numbered else value for value in values)
+        or "selected boxes"
+    )
+
+
+def obstacles(run: Run) -> list[str]:
+    """Why the figures cannot stand beside published ones."""
+    data = run.session.data
+    found = list(run.rules.departures)
+    if run.is_subset:
+        found.append(f"it covers a subset of {count(run.counts['images'], 'image')}, and small subsets read high")
+    if run.rules.expands and not data.has_hierarchy:
+        found.append(
+            "no hierarchy was applied, so they hold only if the ground truth was expanded beforehand or has none"
+        )
+    if data.findings["labels"].get("fraction") and run.rules.judges != "all":
+        found.append("some image labels are machine-generated")
+    return found
+
+
+def findings(run: Run, tables: dict[str, Any]) -> list[tuple[str, str]]:
+    """Each sentence, with the section that shows it."""
+    found = []
+    costs = (
+        [row for row in tables["errors"].rows if row["error"] in _ERRORS and row["cost"]] if "errors" in tables else []
+    )
+    if costs:
+        worst = max(costs, key=lambda row: row["cost"])
+        gain = f"raise {baseline_name(run)} by {worst['cost']:.3f}"
+        found.append(
+            ("errors", f"{_ERRORS[worst['error']]} cost the most: repairing those {worst['count']:,} would {gain}.")
+        )
+
+    groups = [
+        (row["normalized_ap"], table, row)
+        for table in tables.get("slices", [])
+        for row in table.rows
+        if row["boxes"] >= FEWEST_IN_SLICE and row["normalized_ap"] is not None
+    ]
+    if groups and run.headline is not None:
+        value, table, row = min(groups, key=lambda group: group[0])
+        if value < run.headline - 0.01:
+            size = f"{count(row['boxes'], 'box')} of {count(row['classes'], 'class')}"
+            sentence = (
+                f"The weakest slice is {table.title}: {group_name(table, row)}, at {value:.3f} against "
+                f"{run.headline:.3f} overall ({size})."
+            )
+            found.append(("slices", sentence))
+
+    classes = [
+        row for row in run.class_rows if row["ap"] is not None and row["ap"] < 1 and row["boxes"] >= FEWEST_IN_CLASS
+    ]
+    if len(classes) > 3:
+        weakest = [
+            f"{row['name']} ({row['ap']:.3f})"
+            for row in sorted(classes, key=lambda row: (row["ap"], -row["boxes"]))[:3]
+        ]
+        found.append(("classes", f"The classes that lose most are {weakest[0]}, {weakest[1]} and {weakest[2]}."))
+
+    best = tables["thresholds"].rows[0] if "thresholds" in tables else {"f1": None}
+    if best["f1"]:
+        found.append(
+            (
+                "classes",
+                f"Keeping scores from {best['threshold']:.3g} up gives the best F1, {best['f1']:.2f}: precision "
+                f"{best['precision']:.2f}, recall {best['recall']:.2f}.",
+            )
+        )
+    if unverified := run.counts.get("ignored: unverified class"):
+        share = unverified / run.counts["detections"]
+        found.append(
+            (
+                "reasons",
+                f"{share:.0%} of the detections were not judged, because their class was "
+                "never verified in their image.",
+            )
+        )
+    return found
+
+
+def baseline_name(run: Run) -> str:
+    """What the error costs are measured in."""
+    rules = run.rules
+    if len(rules.thresholds) == 1 and rules.headline in rules.plain_figures:
+        return rules.headline.name
+    return f"{'mAP' if rules.has_class_figures else 'pooled AP'} at {rules.thresholds[rules.primary_threshold]:g}"
