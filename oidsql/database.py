@@ -177,7 +177,7 @@ class Database:
             stored = self.execute(render("store/copy", query=query, path=str(path), split_by=""))
             self.view(name, render("store/scan", paths=[path], row_number=row_number, first_row=first_row), shared=True)
         elif row_number:
-            stored = self.execute(f"create table {name}_rows as\n{query}")
+            stored = self.execute(f"create or replace table {name}_rows as\n{query}")
             self.view(name, f"select (rowid + {first_row})::integer as {row_number}, * from {name}_rows", shared=True)
         else:
             stored = self.execute(f"create or replace table {name} as\n{query}")

@@ -62,18 +62,18 @@ class DelimitedTable(Table):
 
     def scan(self, kinds: dict[int, str]) -> str:
         numbers = [index for index, kind in kinds.items() if kind == "number"]
+        values = [row[index] for row in self._sample for index in numbers if index < len(row)]
+        with_commas = [value for value in values if re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?", value)]
+        # Between commas, a quoted "1,234" is as likely to be a thousand.
         has_decimal_commas = any(
-            re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?", row[index])
-            for row in self._sample
-            for index in numbers
-            if index < len(row)
+            self.delimiter != "," or not re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", value) for value in with_commas
         )
         has_long_lines = any(roles.plain(name) in ("mask", "predictionstring", "segmentation") for name in self.names)
         return render(
             "read/delimited",
             table=self,
             kinds=kinds,
-            decimal_mark="," if has_decimal_commas and self.delimiter != "," else ".",
+            decimal_mark="," if has_decimal_commas else ".",
             longest_line=LONGEST_LINE if has_long_lines else None,
         )
 

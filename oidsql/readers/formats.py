@@ -35,7 +35,7 @@ def is_path(given: object) -> bool:
 def _open(reading: Reading, role: str, given: Any) -> Table | dict[str, JsonTable]:
     files = reading.files
     if not is_path(given):
-        name = f"the {role} table"
+        name = f"the {role.removesuffix(' table')} table"
         files.note(role, "(in memory)")
         if hasattr(given, "__arrow_c_stream__"):
             return arrow_table(reading, name, given)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from oidsql.errors import OidsqlError
@@ -28,6 +29,7 @@ def read_hierarchy(files: Files, path: Path) -> list[tuple[str, list[str]]]:
         return found
 
     places = []
+    parents: TopologicalSorter[str] = TopologicalSorter()
     pending: list[tuple[object, list[str]]] = [(node, []) for node in reversed(children(root, "the top level"))]
     while pending:
         node, ancestors = pending.pop()
@@ -37,13 +39,18 @@ def read_hierarchy(files: Files, path: Path) -> list[tuple[str, list[str]]]:
                 f'{path}: an entry under {ancestors[-1] if ancestors else "the root"} has no "LabelName".'
             )
         label = str(label).strip()
-        if label in ancestors:
-            cycle = " > ".join([*ancestors[ancestors.index(label) :], label])
-            raise OidsqlError(f"{path}: {label} is its own ancestor ({cycle}). Remove one of those links.")
+        parents.add(label, *ancestors[-1:])
         if len(ancestors) >= DEEPEST:
             raise too_deep
         places.append((label, ancestors))
         pending += [(child, [*ancestors, label]) for child in reversed(children(node, label))]
     if not places:
         raise OidsqlError(f'{path} has no classes under "Subcategory". Is it the hierarchy file?')
+    try:
+        parents.prepare()
+    except CycleError as error:
+        cycle = error.args[1]
+        raise OidsqlError(
+            f"{path}: {cycle[0]} is its own ancestor ({' > '.join(cycle)}). Remove one of those links."
+        ) from None
     return places

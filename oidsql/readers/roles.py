@@ -9,7 +9,7 @@ from oidsql.errors import OidsqlError
 
 # Our column: how to read it, then its spellings, the released one first.
 ROLES = {
-    "image_id": ("id", "ImageID image img_id image_name img image_path file_name file path"),
+    "image_id": ("id", "ImageID image img_id image_name img image_path"),
     "label": ("id", "LabelName category_id label class_id label_id class cls class_name category category_name name"),
     "score": ("number", "Score confidence conf probability prob"),
     "confidence": ("truth", "Confidence is_present present"),
@@ -55,6 +55,10 @@ BOXES = (
 SUBJECT_BOX, OBJECT_BOX = "XMin1 YMin1 XMax1 YMax1", "XMin2 YMin2 XMax2 YMax2"
 
 
+# An image's id, in a table that has no better column for it.
+FILE_NAMES = ("file_name", "file", "path")
+
+
 def plain(name: str) -> str:
     """A name without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name).lower()
@@ -66,7 +70,13 @@ def spelling(role: str) -> str:
 
 KNOWN = frozenset(
     plain(name)
-    for names in (*(names for _, names in (*ROLES.values(), *BOXES)), SUBJECT_BOX, OBJECT_BOX, "DisplayName")
+    for names in (
+        *(names for _, names in (*ROLES.values(), *BOXES)),
+        SUBJECT_BOX,
+        OBJECT_BOX,
+        "DisplayName",
+        *FILE_NAMES,
+    )
     for name in names.split()
 )
 

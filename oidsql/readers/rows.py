@@ -48,7 +48,7 @@ class Selection:
             self.kinds[index], self.fields[name] = kind, (index, None)
 
     def need(self, role: str, name: str = "", also: Iterable[str] = ()) -> None:
-        index = self.header.need(role, also)
+        index = self.header.need(role, also or (roles.FILE_NAMES if role == "image_id" else ()))
         self.add(name or role, index, roles.ROLES[role][0])
         if role == "image_id":
             self.table.check_image_ids(index)
@@ -140,7 +140,7 @@ def read_objects(reading: Reading, table: Table) -> Source:
 def read_predictions(reading: Reading, table: Table, truth_format: str, *, needs_geometry: bool) -> Source:
     rows = Selection(reading, table, overrides=True)
     header = rows.header
-    rows.need("image_id", also=["id"])
+    rows.need("image_id", also=[*roles.FILE_NAMES, "id"])
     if header.has("prediction_string"):
         return _read_submission(rows, truth_format)
     rows.need("score")
@@ -206,7 +206,7 @@ def read_images(reading: Reading, table: Table, *, id_key: str = "") -> Source:
     if id_key:
         rows.add("image_id", table.names.index(id_key), "id")
     else:
-        rows.need("image_id", also=["id"])
+        rows.need("image_id", also=["id", *roles.FILE_NAMES])
     rows.take("width", "height", "file_name")
     return rows.source()
 
