@@ -72,7 +72,7 @@ def evaluate(
     Inputs are paths, tables (pyarrow, pandas, polars), COCO-style dicts, or lists of per-image dicts of arrays;
     `predictions` can also be a list of paths or tables. Without `out` nothing is left behind, and the run builds its
     full tables when they are first asked for. `show_sql` is called with each statement. `figures_only` skips reading
-    masks and keypoints that the protocol does not use, so a run saved later lacks them.
+    the columns that the protocol does not use, so the views and a run saved later lack them.
 
     Raises `OidsqlError` for bad input. Warnings go to the `oidsql` logger and to `Run.warnings`.
     """
@@ -88,7 +88,7 @@ def evaluate(
                 _pick(Options, arguments),
                 bar,
                 explains=wants_tables,
-                keeps_shapes=wants_tables or not figures_only,
+                keeps_extras=wants_tables or not figures_only,
             )
             run = Run(job, resources)
             if out is not None:
@@ -111,7 +111,7 @@ def evaluate_quietly(folder: Path, protocol: str, sample: float | None, resource
     """Evaluate a stored folder again, for its tables."""
     with system_errors(), Progress(is_wanted=False) as bar:
         job = Job(Inputs(folder), resources)
-        job.evaluate(protocol, Options(sample=sample), bar, explains=True, keeps_shapes=True)
+        job.evaluate(protocol, Options(sample=sample), bar, explains=True, keeps_extras=True)
     return Run(job, resources)
 
 

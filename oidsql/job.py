@@ -81,13 +81,13 @@ class Job:
         self.results = {"warnings": [*data.notes, *warnings]}
 
     def evaluate(
-        self, protocol: str | None, options: Options, progress: Progress, *, explains: bool, keeps_shapes: bool
+        self, protocol: str | None, options: Options, progress: Progress, *, explains: bool, keeps_extras: bool
     ) -> None:
         db, given = self.db, options.given()
         if self.source and self.source.is_run and protocol in (None, self.source.manifest["protocol"]):
             protocol, given = self.source.manifest["protocol"], self.source.options | given
         compares_shapes = protocol is not None and protocol_named(protocol).similarity in ("mask", "keypoints")
-        self.reading.keeps_shapes = keeps_shapes or compares_shapes
+        self.reading.keeps_shapes, self.reading.keeps_extras = keeps_extras or compares_shapes, keeps_extras
         try:
             self._load_truth()
             data = self.loaded.data

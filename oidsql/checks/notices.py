@@ -108,10 +108,10 @@ def _predictions(db: Database, data: Dataset, rules: Rules, scores: Scores) -> I
             yield (
                 "The masks come with boxes, so as in the reference the size figures sort them by the area of their box."
             )
-    yield from _scores(data, rules, tallies)
+    yield from _scores(data, rules, tallies, scores.tied_share)
 
 
-def _scores(data: Dataset, rules: Rules, tallies: dict[str, int]) -> Iterator[str]:
+def _scores(data: Dataset, rules: Rules, tallies: dict[str, int], tied_share: float) -> Iterator[str]:
     found, rows = data.findings["detections"], data.detections.rows
     lowest, highest, hits = found["lowest_score"], found["highest_score"], tallies.get("tp", 0)
     if lowest == highest and rows > 1:
@@ -134,9 +134,9 @@ def _scores(data: Dataset, rules: Rules, tallies: dict[str, int]) -> Iterator[st
             "Every finite score counts here. "
             f"The reference differs: it loses {lost} at 0 or less, and scores of -10 or less."
         )
-    if tallies["tied hits"] > hits * NOTABLE_TIES:
+    if tied_share > NOTABLE_TIES:
         yield (
-            f"{tallies['tied hits']:,} of {hits:,} hits share their score with a false positive. Ties follow a stable "
+            f"About {tied_share:.0%} of the {hits:,} hits share their score with a false positive. Ties follow a stable "
             "sort; the reference's order depends on its NumPy version, so its figures can differ a little."
         )
 

@@ -12,7 +12,7 @@ from oidsql.rules import Rules
 
 # Tasks of this size keep their hash tables near the processor; below the smaller size, planning costs more than it
 # saves.
-TASK_ROWS, SMALLEST_TASK = 1_000_000, 120_000
+TASK_ROWS, SMALLEST_TASK = 1_500_000, 120_000
 # What a row needs while it is matched or ranked.
 BYTES_PER_ROW, BYTES_PER_MASK = 500, 8000
 OBJECT_COST = 3
@@ -36,9 +36,18 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Bucket:
+    """The classes of one ranking task."""
+
+    index: int
+    first_class: int
+    last_class: int
+
+
+@dataclass(frozen=True)
 class Plan:
     parts: list[Part]
-    buckets: list[int]
+    buckets: list[Bucket]
     workers: int
 
     @property
@@ -63,7 +72,7 @@ def make_plan(db: Database, data: Dataset, rules: Rules, sample: float | None) -
     rows = data.detections.rows + data.objects.rows * OBJECT_COST + data.labels.rows
     tasks = _task_count(rows, most, workers)
     db.store("scope_images", db.sql("scope/images", tasks=tasks, object_cost=OBJECT_COST, sample=sample))
-    most = min(TASK_ROWS * 2, db.memory // workers // BYTES_PER_ROW)
+    most = min(TASK_ROWS, db.memory // workers // BYTES_PER_ROW)
     db.store("scope_classes", db.sql("scope/classes", tasks=_task_count(data.detections.rows, most, workers)))
     db.store("lineage", db.sql("expand/lineage"))
 
@@ -106,4 +115,4 @@ def make_plan(db: Database, data: Dataset, rules: Rules, sample: float | None) -
         )
         for index, span in enumerate(spans)
     ]
-    return Plan(parts, facts["buckets"] or [0], workers)
+    return Plan(parts, [Bucket(*bucket) for bucket in facts["buckets"] or [(0, 0, 0)]], workers)

@@ -20,6 +20,8 @@ class Scores:
     classes: list[Row]
     # Each tally of `sql/metrics/tallies.sql`, over all classes.
     tallies: dict[str, int]
+    # The share of the hits whose score a false positive of their class has too.
+    tied_share: float
 
 
 def match_all(db: Database, loaded: Loaded, plan: Plan, workers: Threads, *, explains: bool) -> None:
@@ -45,8 +47,8 @@ def score(db: Database, plan: Plan, workers: Threads) -> Scores:
     db.store("totals", db.sql("metrics/totals"))
     buckets = [*([None] if rules.is_pooled else []), *(plan.buckets if rules.has_class_figures else [])]
     arguments = [(index, bucket, plan.tasks) for index, bucket in enumerate(buckets)]
-    tied_hits = sum(workers.run("Ranking", tasks.rank, arguments, plan.workers))
-    outputs.drop(db, "entries", plan.tasks)
+    hits, tied = map(sum, zip(*workers.run("Ranking", tasks.rank, arguments, plan.workers), strict=True))
+    outputs.drop_outcomes(db, plan.tasks)
 
     db.view("class_curves", f"from {outputs.get(db, 'class_curves', list(range(len(buckets))))}")
     db.build("metrics/class_metrics")
@@ -54,4 +56,4 @@ def score(db: Database, plan: Plan, workers: Threads) -> Scores:
         db.execute("select tally, sum(amount)::bigint from tallies where range_index = 0 group by 1 order by 1")
     )
     classes = db.fetch("select * exclude (class_key) from class_metrics order by class_key")
-    return Scores(db.row("metrics/summary"), classes, tallies | {"tied hits": tied_hits})
+    return Scores(db.row("metrics/summary"), classes, tallies, tied / max(hits, 1))

@@ -6,7 +6,7 @@ from oidsql import masks
 from oidsql.database import Database
 from oidsql.errors import OidsqlError
 from oidsql.pipeline import outputs
-from oidsql.pipeline.plan import Part
+from oidsql.pipeline.plan import Bucket, Part
 from oidsql.pipeline.ranking import Ranking
 from oidsql.rules import Rules
 
@@ -31,8 +31,10 @@ def match(db: Database, part: Part, explains: bool) -> None:
     db.view("placed_objects", db.sql("expand/placed_objects"))
     db.view("screened", db.sql("filter/screened", detections=part.detections, images="part_images"))
     objects, screened = _prepare_shapes(db, rules)
-    if rules.judges != "all" or explains:
+    if explains or rules.judges in ("label_space", "related"):
         db.build("filter/verified")
+    elif rules.judges == "verified":  # It is read once, and as a view only what is read is computed.
+        db.view("verified", db.sql("filter/verified"))
     db.build("expand/boxes", objects=objects)
     _apply_cap(db, rules, part, screened)
     _check_pairs(db, part)
@@ -43,9 +45,8 @@ def match(db: Database, part: Part, explains: bool) -> None:
         db.build("match/best_box", "matches", stage=0)
         for stage in range(1, len(rules.stages)):
             db.append("match/best_box", "matches", stage=stage)
-    db.build("match/outcomes")
+    outputs.put_outcomes(db, part.index, db.sql("match/outcomes"))
     outputs.put(db, "tallies", part.index, db.sql("metrics/tallies"))
-    outputs.put(db, "entries", part.index, db.sql("rank/entries"), "bucket")
     if explains:
         for name, template in EXPLANATIONS.items():
             outputs.put(db, name, part.index, db.sql(template))
@@ -96,13 +97,13 @@ def _match_greedily(db: Database) -> None:
         db.append("match/greedy_wins", "matches", round=previous)
 
 
-def rank(db: Database, index: int, bucket: int | None, tasks: list[int]) -> int:
-    """Rank the classes of one bucket, or with None the pool of all. Returns how many hits tie with a false positive."""
+def rank(db: Database, index: int, bucket: Bucket | None, tasks: list[int]) -> tuple[int, ...]:
+    """Rank the classes of one bucket, or with None the pool of all. Returns the counts of `tied_hits.sql`."""
     rules: Rules = db.context["rules"]
-    entries = outputs.get(db, "entries", tasks, "bucket", bucket)
+    entries = outputs.get_outcomes(db, tasks, bucket)
     ranking = Ranking(rules, range(len(rules.ranges)))
     query = db.sql("rank/class_curves", entries=entries, bucket=bucket, is_pool=bucket is None, ranking=ranking)
     outputs.put(db, "class_curves", index, query)
     if bucket is None or not rules.unstable_reference:
-        return 0
-    return int(db.row("metrics/tied_hits", entries=entries)["amount"])
+        return 0, 0
+    return db.execute(db.sql("metrics/tied_hits", entries=entries))[0]

@@ -33,7 +33,7 @@ class Selection:
     """Collects the columns to take from a table, then makes the source."""
 
     def __init__(self, reading: Reading, table: Table, *, overrides: bool = False) -> None:
-        self.table = table
+        self.table, self.keeps_extras = table, reading.keeps_extras
         self.header = roles.Header(table.name, table.names, reading.columns, overrides=overrides)
         reading.used_columns |= self.header.renamed
         self.kinds: dict[int, str] = {}
@@ -86,6 +86,8 @@ class Selection:
         """`also_attributes` are fields that stay visible under the user's own name too."""
         table = self.table
         is_late = table.attribute_kind == "late"
+        if not self.keeps_extras:
+            self.header.taken, also_attributes = set(range(len(table.names))), ()
         shown = sorted(
             [*self.header.rest(), *(self.fields[name][0] for name in also_attributes if name in self.fields)]
         )

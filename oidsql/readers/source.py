@@ -20,8 +20,9 @@ class Reading:
     # Which of the user's columns plays which part, from --columns.
     columns: dict[str, str] = field(default_factory=dict)
     used_columns: set[str] = field(default_factory=set)
-    # Whether to keep masks and keypoints that the protocol does not use.
+    # Whether to read masks and keypoints, and the user's own columns. Bare figures often need neither.
     keeps_shapes: bool = True
+    keeps_extras: bool = True
 
 
 @dataclass

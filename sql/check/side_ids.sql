@@ -1,10 +1,14 @@
 -- For each side file: how many of its ids the ground truth has too, with examples from both.
-{% set images = "listed_images" if data.lists_images else "(select image_id from staged_objects union all select image_id from staged_labels)" %}
+{% macro used(kind, key, tables) -%}
+(from {{ kind }}_keys semi join ({% for table in tables %}{{ " union all " if not loop.first }}select {{ key }} from input_{{ table }}{% endfor %}) as used using ({{ key }}))
+{%- endmacro %}
+{% set images = "listed_images" if data.lists_images else used("image", "image_key", ["objects", "labels"]) %}
+{% set classes = used("class", "class_key", ["objects", "labels"]) %}
 {% set checks = [
     ("image_table" in sides, "image table", "image_table", images, "image_id"),
     ("image_list" in sides, "image list", "image_list", images, "image_id"),
-    ("class_list" in sides and data.truth_format != "relationships", "class list", "class_list", "(select label from staged_objects union all select label from staged_labels" ~ (" union all select label from hierarchy" if "hierarchy" in sides else "") ~ ")", "label"),
-    (data.labels.rows and data.truth_format not in ("lvis", "omnilabel"), "labels", "staged_labels", "staged_objects", "image_id"),
+    ("class_list" in sides and data.truth_format != "relationships", "class list", "class_list", "hierarchy" if "hierarchy" in sides else classes, "label"),
+    (data.labels.rows and data.truth_format not in ("lvis", "omnilabel"), "labels", used("image", "image_key", ["labels"]), used("image", "image_key", ["objects"]), "image_id"),
 ] %}
 {% for is_given, side, given, truth, key in checks if is_given %}
 {{ "union all" if not loop.first }}

@@ -39,8 +39,8 @@ select
     coalesce(matched.overlap, nearest_overlap) as overlap,
     nearest_box_id,
     nearest_overlap,
-    outcomes.hit_lanes,
-    outcomes.miss_lanes,
+    outcomes.hit_lanes::bigint as hit_lanes,
+    outcomes.miss_lanes::bigint as miss_lanes,
     coalesce(reached_lanes, 0) as reached_lanes
 from outcomes
 left join matched using (detection_id)

@@ -10,8 +10,9 @@ with detection_counts as (
         count(*) as detections,
         count_if({{ has("hit_lanes", primary) }}) as tp,
         count_if({{ has("miss_lanes", primary) }}) as fp,
-        count_if(is_group_hit and score <= 0) as unscored_group_hits
+        {{ "count_if(is_group_hit and score <= 0)" if "group" in rules.stages else 0 }} as unscored_group_hits
     from outcomes
+    where exclusion is distinct from {{ "unverified class" | reason }}
     group by class_key, exclusion
 ),
 
@@ -67,7 +68,6 @@ union all
 select class_key, 'masks without a box', 0, count(*) from joined_masks where equal_boxes = 0 and not is_copy group by class_key
 {% endif %}
 {% if rules.recall_caps %}
-    {% set scope = "pair_key" if rules.recall_scope == "image_and_class" else "image_key" %}
 union all
 -- Lower caps need no rematching: a hit counts if its detection is among the first few of its image (and class).
 select
@@ -83,12 +83,12 @@ from (
     select
         class_key,
         hit_lanes,
-        row_number() over (partition by {{ scope }} order by score desc, tie) as place
+        row_number() over (partition by recall_scope order by score desc, tie) as place
     from outcomes
     -- What scores below a scope's last hit cannot come before any hit.
     inner join (
-        select {{ scope }}, min(score) as lowest from outcomes where hit_lanes != 0 group by {{ scope }}
-    ) as last_hits using ({{ scope }})
+        select recall_scope, min(score) as lowest from outcomes where hit_lanes != 0 group by recall_scope
+    ) as last_hits using (recall_scope)
     where exclusion is null and score >= lowest
 ) as ranked
 where hit_lanes != 0

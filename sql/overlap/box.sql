@@ -16,21 +16,19 @@ with near as (
         on detections.pair_key = boxes.pair_key and {{ may_intersect("detections", "boxes") }}
 {% else %}
     -- Half of a detection can only lie inside a box if its centre does, and that test rejects far more pairs.
-    from (select *, x_min + width / 2 as x, y_min + height / 2 as y from entrants) as detections
-    inner join (
+    from (
         select
             *,
-            1e-9::double * (abs(x_min) + abs(x_max) + abs(y_min) + abs(y_max)) as slack,
-            x_min - slack as x_from,
-            x_max{{ pad }} + slack as x_to,
-            y_min - slack as y_from,
-            y_max{{ pad }} + slack as y_to
-        from {{ targets }}
-    ) as boxes
+            x_min + width / 2 as x,
+            y_min + height / 2 as y,
+            1e-9::double * (abs(x) + abs(y) + width + height) as slack
+        from entrants
+    ) as detections
+    inner join {{ targets }} as boxes
         on
             detections.pair_key = boxes.pair_key
-            and detections.x >= boxes.x_from and detections.x <= boxes.x_to
-            and detections.y >= boxes.y_from and detections.y <= boxes.y_to
+            and detections.x + slack >= boxes.x_min and detections.x - slack{{ " - 1" if pad }} <= boxes.x_max
+            and detections.y + slack >= boxes.y_min and detections.y - slack{{ " - 1" if pad }} <= boxes.y_max
 {% endif %}
 )
 

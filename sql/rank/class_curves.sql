@@ -23,7 +23,7 @@ targets as (
 {% if is_pool %}
     where class_key = -1
 {% else %}
-    semi join (from scope_classes where bucket = {{ bucket }}) as classes using (class_key)
+    where class_key between {{ bucket.first_class }} and {{ bucket.last_class }}
 {% endif %}
 ),
 

@@ -5,26 +5,27 @@
 {% set whole = rules.recall_points | length if rules.interpolation == "sampled" else "total" %}
 with areas as (
     select
-        curve_key,
-        group_key,
-        track,
-        threshold_index,
-        min(found) as found,
-{% if ranking.is_boosted %}
-        {{ exact_sum("best_precision * share", bits, "is_boosted") }} as boosted_area,
-{% endif %}
-        {{ exact_sum("best_precision * share", bits, "not is_boosted") }} as area
+        line,
+        max(found) as found,
+        {{ exact_sum("best_precision * share", bits) }} as area
     from envelope
-    group by all
+    group by line
 )
 
 select
-    lanes.* exclude (threshold_index),
+    lanes.* exclude (target, threshold_index, line),
     lanes.threshold_index + {{ ranking.first_threshold }} as threshold_index,
     coalesce(areas.found, 0) as found,
 {% if ranking.is_boosted %}
-    least(coalesce(boosted_area, area, 0) / {{ whole }}, 1) as normalized_ap,
+    least(coalesce(boosted.area, 0) / {{ whole }}, 1) as normalized_ap,
 {% endif %}
-    least(coalesce(area, 0) / {{ whole }}, 1) as ap
-from (select targets.*, range as threshold_index from targets cross join range({{ ranking.width }})) as lanes
-left join areas using (curve_key, group_key, track, threshold_index)
+    least(coalesce(areas.area, 0) / {{ whole }}, 1) as ap
+from (
+    select numbered_targets.*, range as threshold_index, target * 32 + range * 2 as line
+    from numbered_targets
+    cross join range({{ ranking.width }})
+) as lanes
+left join areas on lanes.line = areas.line
+{% if ranking.is_boosted %}
+left join areas as boosted on lanes.line + 1 = boosted.line
+{% endif %}

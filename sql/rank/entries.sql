@@ -1,21 +1,9 @@
--- entries: the detections that are on a curve in some lane, with their order among equal scores.
+-- entries: the detections that are on a curve in some lane, with the task that ranks them.
 -- Grain: one row per such detection.
-{% from "macros/keys.jinja" import tie with context %}
 select
+    columns('^(score|.*_tie|is_group_hit|.*_lanes)$'),
     outcomes.class_key,
-    classes.bucket,
-    score,
-{% if rules.has_class_figures %}
-    {{ tie(rules.rank_ties, "outcomes") }} as class_tie,
-{% endif %}
-{% if rules.is_pooled %}
-    {{ tie(rules.pool_ties, "outcomes") }} as pool_tie,
-{% endif %}
-{% if rules.weighs_groups %}
-    is_group_hit,
-{% endif %}
-    hit_lanes,
-    miss_lanes
+    classes.bucket
 from outcomes
 inner join scope_classes as classes on outcomes.class_key = classes.class_key
 where hit_lanes | miss_lanes != 0

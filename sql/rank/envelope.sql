@@ -1,14 +1,25 @@
--- Interpolation: each step takes the highest precision at its recall or beyond.
+-- Interpolation: each step takes the highest precision at its recall or beyond. `share` is its width.
 -- Grain: that of `steps`.
+-- One running maximum serves every line: with the line in the high bits, each starts above all that came before.
+with backwards as (
+    select * from steps order by line, reach desc
+)
+
 select
-    *,
-{% if rules.interpolation == "none" %}
-    step_precision as best_precision
+    line,
+    reach,
+    found,
+{% if rules.interpolation == "sampled" or ranking.resolution or ranking.is_weighted %}
+    reach - if(lead(line) over () = line, lead(reach) over (), 0) as share,
 {% else %}
-    max(step_precision) over (
-        partition by curve_key{{ ", group_key" if ranking.is_grouped }}{{ ", is_boosted" if ranking.is_boosted }}{{ ", track" if ranking.tracks | length > 1 }}{{ ", threshold_index" if ranking.width > 1 }}
-        order by step desc
-        rows unbounded preceding
-    ) as best_precision
+    1 as share,
 {% endif %}
-from steps
+{% if rules.interpolation == "none" %}
+    precision as best_precision
+{% else %}
+    (
+        (max((line::uhugeint << 64) | (precision * {{ 2 ** 62 }}::double)::ubigint::uhugeint) over (rows unbounded preceding))
+        & {{ 2 ** 63 - 1 }}::uhugeint
+    )::bigint / {{ 2 ** 62 }}::double as best_precision
+{% endif %}
+from backwards

@@ -1,4 +1,4 @@
--- For each curve and lane, the number of false positives ranked above each of its hits.
+-- For each curve and lane, a list of its hits, each packed with its rank on that curve (plus `earlier_misses`).
 -- Grain: one row per (curve_key, track, threshold_index).
 -- An entry is packed as: plain false positives so far, a bit for each threshold at which it is a hit, and a bit for
 -- each at which it is on the curve. Filtering a list and taking the index then counts without another window.
@@ -56,14 +56,12 @@ select
 {% if ranking.is_tagged %}
     list_filter(tags, lambda tag: tag & curve_bit != 0) as tags,
 {% endif %}
-    list_transform(
-        list_filter(
-            list_transform(
-                list_filter(entries, lambda entry: entry & curve_bit != 0),
-                lambda entry, listed: entry + (listed << {{ 2 * width }})
-            ),
-            lambda entry: entry & hit_bit != 0
+    earlier_misses,
+    list_filter(
+        list_transform(
+            list_filter(entries, lambda entry: entry & curve_bit != 0),
+            lambda entry, listed: entry + (listed << {{ 2 * width }})
         ),
-        lambda entry, hits: (entry >> {{ 2 * width }}) - hits - earlier_misses
-    ) as misses
+        lambda entry: entry & hit_bit != 0
+    ) as hits
 from lanes

@@ -1,70 +1,82 @@
--- The precision at each hit.
--- Grain: one row per (curve_key, group_key, track, threshold_index, is_boosted) that has ground truth and hits.
+-- The precision at each hit, and the ground truth found so far.
+-- Grain: one row per hit of each `line`, which is one integer for (target, threshold, is_boosted).
+{% set shift = 2 * ranking.width %}
 {% if ranking.is_tagged %}
-with hits as (
+with tagged as (
     select
         curve_key,
         track,
         threshold_index,
         unnest(tags) >> {{ ranking.width }} as tag,
-        unnest(misses) as misses
+        (unnest(hits) >> {{ shift }}) - earlier_misses - unnest(range(1, len(hits) + 1)) as missed
     from hit_lists
 ),
-
-    {% if ranking.is_weighted %}
-weighed as (
-    select
-        *,
-        if(tag & 1 = 1, {{ rules.group_weight | literal }}, 1) as weight,
-        (sum(1 - (tag & 1)) over so_far)::double + (sum(tag & 1) over so_far)::double * {{ rules.group_weight | literal }} as found
-    from hits
-    window so_far as (partition by curve_key, tag >> 1, track, threshold_index order by misses, tag rows unbounded preceding)
-),
-    {% endif %}
 
 -- The false positives above a hit never fall as the rank grows, so sorting by them restores the order.
 grouped as (
     select
-        curve_key,
-    {% if ranking.is_grouped %}
-        tag >> 1 as group_key,
+        target * 32 + threshold_index * 2 as line,
+        min(total) as total,
+    {% if ranking.is_boosted %}
+        min(boost) as boost,
     {% endif %}
-        track,
-        threshold_index,
     {% if ranking.is_weighted %}
-        list(weight order by found) as weights,
         list(found order by found) as found_so_far,
-        list(misses order by found) as misses
-    from weighed
+        list(missed order by found) as misses
+    from (
+        select
+            *,
+            (sum(1 - (tag & 1)) over so_far)::double + (sum(tag & 1) over so_far)::double * {{ rules.group_weight | literal }} as found
+        from tagged
+        window so_far as (partition by curve_key, tag >> 1, track, threshold_index order by missed, tag rows unbounded preceding)
+    ) as tagged
     {% else %}
-        list(misses order by misses) as misses
-    from hits
+        list(missed order by missed) as misses
+    from tagged
     {% endif %}
-    group by all
+    inner join numbered_targets as targets
+        on tagged.curve_key = targets.curve_key and tagged.track = targets.track{{ " and tagged.tag >> 1 = targets.group_key" if ranking.is_grouped }}
+    group by line
+),
+
+spread as (
+    select
+        line,
+        total,
+    {% if ranking.is_boosted %}
+        boost,
+    {% endif %}
+        {{ "unnest(found_so_far)" if ranking.is_weighted else "unnest(range(1, len(misses) + 1))::double" }} as found,
+        unnest(misses) as missed
+    from grouped
 )
 {% else %}
-with grouped as (
-    select * from hit_lists
+with listed as (
+    select
+        target * 32 + threshold_index * 2 as line,
+        total,
+    {% if ranking.is_boosted %}
+        boost,
+    {% endif %}
+        unnest(range(1, len(hits) + 1))::double as found,
+        (unnest(hits) >> {{ shift }}) - earlier_misses as place
+    from hit_lists
+    inner join numbered_targets using (curve_key, track)
+),
+
+spread as (
+    select *, place - found as missed from listed
 )
 {% endif %}
 
-{% set found = "found_so_far[hits]" if ranking.is_weighted else "hits::double" %}
-{% set boosted = "(%s * if(is_boosted, boost, 1))" % found if ranking.is_boosted else found %}
 select
-    curve_key,
-    group_key,
-    track,
-    threshold_index,
-    {{ "is_boosted" if ranking.is_boosted else "false as is_boosted" }},
     total,
-{% if ranking.is_weighted %}
-    weights,
-{% endif %}
-    {{ "found_so_far[-1]" if ranking.is_weighted else "len(misses)::double" }} as found,
-    list_transform(misses, lambda missed, hits: {{ boosted }} / ({{ boosted }} + missed)) as precisions
-from grouped
-inner join targets using (curve_key, {{ "group_key, " if ranking.is_grouped }}track)
+    found,
 {% if ranking.is_boosted %}
-cross join (values (false), (true)) as variants (is_boosted)
+    unnest([line, line + 1]) as line,
+    unnest([found / (found + missed), found * boost / (found * boost + missed)]) as precision
+{% else %}
+    line,
+    found / (found + missed) as precision
 {% endif %}
-where len(misses) > 0{{ " and (boost != 1 or not is_boosted)" if ranking.is_boosted }}
+from spread

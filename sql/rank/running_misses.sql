@@ -1,21 +1,22 @@
 -- One sort of all entries. Most are plain false positives, which matter only as a count between the others.
 -- Grain: one row per entry that is not plain, and one that starts each curve. `misses_<i>` packs two tracks' counts.
-{% set lanes = ranking.lanes ~ "::bigint" %}
+{% set type = "tinyint" if ranking.lanes < 2 ** 7 else "smallint" if ranking.lanes < 2 ** 15 else "bigint" %}
+{% set lanes = ranking.lanes ~ "::" ~ type %}
 with ordered as (
-    select * exclude (score, tie)
+    select * exclude (score, tie) replace (hit_lanes::bigint as hit_lanes, miss_lanes::bigint as miss_lanes)
     from (
-        select * replace (hit_lanes & {{ lanes }} as hit_lanes, miss_lanes & {{ lanes }} as miss_lanes)
+        select * replace ((hit_lanes & {{ lanes }})::{{ type }} as hit_lanes, (miss_lanes & {{ lanes }})::{{ type }} as miss_lanes)
         from entries
         where (hit_lanes | miss_lanes) & {{ lanes }} != 0
         union all by name
         select distinct
             curve_key,
             'infinity'::double as score,
-            0::bigint as hit_lanes,
-            0::bigint as miss_lanes
+            0::{{ type }} as hit_lanes,
+            0::{{ type }} as miss_lanes
         from targets
+        order by curve_key, score desc, tie
     ) as with_starts
-    order by curve_key, score desc, tie
 ),
 
 marked as (

@@ -10,13 +10,9 @@ with {{ chosen_rows() }},
 select
     classes.label,
     classes.name,
-{% if rules.interpolation == "sampled" %}
-    (sum(share) over so_far - 1) / {{ rules.recall_points | length - 1 }} as recall,
-{% else %}
-    (sum(share::decimal(18, 6)) over so_far)::double / total as recall,
-{% endif %}
+    {{ "(reach - 1) / %d" % (rules.recall_points | length - 1) if rules.interpolation == "sampled" else "reach / total" }} as recall,
     best_precision as precision
 from envelope
-inner join stored_classes as classes on envelope.curve_key = classes.class_key + 1
-window so_far as (partition by curve_key, track order by step rows unbounded preceding)
-order by curve_key, step
+inner join numbered_targets on envelope.line = target * 32
+inner join stored_classes as classes on curve_key = classes.class_key + 1
+order by curve_key, reach
