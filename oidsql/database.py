@@ -102,7 +102,9 @@ class Database:
 
     def keep_join_order(self) -> None:
         """Build each join's hash table from its right side. The planner cannot size a CSV scan, and guesses badly."""
-        self.execute("set disabled_optimizers = 'join_order,build_side_probe_side'")
+        self.execute(
+            "set disabled_optimizers = 'join_order,build_side_probe_side'; set global parquet_metadata_cache = true"
+        )
 
     def session(self) -> Database:
         """Another connection to the same tables, with temporary tables of its own, for another thread."""

@@ -1,8 +1,32 @@
+import os
 import tempfile
+from pathlib import Path
 
+import jinja2
 import pytest
 
 from oidsql.demo.build import build
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _keep_rendered_sql():
+    """With RENDERED_SQL set to a folder, each template is written there as a test rendered it, for sqlfluff."""
+    folder, render, shortest = os.environ.get("RENDERED_SQL"), jinja2.Template.render, {}
+
+    def recording(template, *arguments, **context):
+        text = render(template, *arguments, **context)
+        shortest[template.name] = min(shortest.get(template.name, text), text, key=len)
+        return text
+
+    with pytest.MonkeyPatch.context() as patch:
+        if folder:
+            patch.setattr(jinja2.Template, "render", recording)
+        yield
+    for name, text in shortest.items():
+        if str(name).endswith(".sql"):
+            (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
+            path.with_suffix(f".{os.getpid()}").write_text(text + "\n")
+            path.with_suffix(f".{os.getpid()}").replace(path)
 
 
 @pytest.fixture(scope="session")

@@ -136,7 +136,8 @@ def _scores(data: Dataset, rules: Rules, tallies: dict[str, int], tied_share: fl
         )
     if tied_share > NOTABLE_TIES:
         yield (
-            f"About {tied_share:.0%} of the {hits:,} hits share their score with a false positive. Ties follow a stable "
+            f"About {tied_share:.0%} of the {hits:,} hits share their score with a false "
+            "positive. Ties follow a stable "
             "sort; the reference's order depends on its NumPy version, so its figures can differ a little."
         )
 

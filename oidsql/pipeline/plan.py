@@ -14,7 +14,7 @@ from oidsql.rules import Rules
 # saves.
 TASK_ROWS, SMALLEST_TASK = 1_500_000, 120_000
 # What a row needs while it is matched or ranked.
-BYTES_PER_ROW, BYTES_PER_MASK = 500, 8000
+BYTES_PER_ROW, BYTES_PER_MASK = 250, 4000
 OBJECT_COST = 3
 MOST_WORKERS = 8
 # Scanning a table once for each task is cheap up to this many scans; past it, the table is split into files.
@@ -72,7 +72,7 @@ def make_plan(db: Database, data: Dataset, rules: Rules, sample: float | None) -
     rows = data.detections.rows + data.objects.rows * OBJECT_COST + data.labels.rows
     tasks = _task_count(rows, most, workers)
     db.store("scope_images", db.sql("scope/images", tasks=tasks, object_cost=OBJECT_COST, sample=sample))
-    most = min(TASK_ROWS, db.memory // workers // BYTES_PER_ROW)
+    most = min(TASK_ROWS * (2 if db.on_disk else 1), db.memory // workers // BYTES_PER_ROW)
     db.store("scope_classes", db.sql("scope/classes", tasks=_task_count(data.detections.rows, most, workers)))
     db.store("lineage", db.sql("expand/lineage"))
 

@@ -9,8 +9,8 @@ with shapes as (
 {% else %}
     select
         *,
-        list_filter(keypoints, lambda item, place: place % 3 = 1) as across,
-        list_filter(keypoints, lambda item, place: place % 3 = 2) as down,
+        list_filter(keypoints, lambda item, place: place % 3 = 1) as across, -- noqa: PRS
+        list_filter(keypoints, lambda item, place: place % 3 = 2) as down, -- noqa: PRS
         {
             'x': list_min(across),
             'y': list_min(down),

@@ -18,7 +18,7 @@ select
     precision as best_precision
 {% else %}
     (
-        (max((line::uhugeint << 64) | (precision * {{ 2 ** 62 }}::double)::ubigint::uhugeint) over (rows unbounded preceding))
+        (max((line::uhugeint << 64) | (precision * {{ 2 ** 62 }}::double)::ubigint::uhugeint) over (rows unbounded preceding)) -- noqa: PRS
         & {{ 2 ** 63 - 1 }}::uhugeint
     )::bigint / {{ 2 ** 62 }}::double as best_precision
 {% endif %}

@@ -59,7 +59,7 @@ select
     earlier_misses,
     list_filter(
         list_transform(
-            list_filter(entries, lambda entry: entry & curve_bit != 0),
+            list_filter(entries, lambda entry: entry & curve_bit != 0), -- noqa: PRS
             lambda entry, listed: entry + (listed << {{ 2 * width }})
         ),
         lambda entry: entry & hit_bit != 0

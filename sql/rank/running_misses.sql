@@ -45,7 +45,7 @@ select * from (
             {{ "+ " if not loop.first }}(((miss_lanes >> {{ track.shift }}){{ " & (resamples >> %d)" % track.resample if track.resample is not none }} & 1) << {{ 31 * loop.index0 }})
         {% endfor %},
             0
-        )) over (rows unbounded preceding))::bigint as misses_{{ loop.index0 }},
+        )) over (rows unbounded preceding))::bigint as misses_{{ loop.index0 }}, -- noqa: PRS
     {% endfor %}
         row_number() over () as place
     from marked

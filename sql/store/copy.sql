@@ -1,7 +1,7 @@
 -- Working files are read once or twice, so they are written for speed, not for size.
 copy (
 {{ query }}
-) to {{ path | literal }} (
+) to {{ path | literal }} ( -- noqa: PRS
 {% if split_by %}
     partition_by ({{ split_by }}),
     overwrite,

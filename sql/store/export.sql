@@ -16,4 +16,4 @@ copy (
             as {{ (("'" if format == "csv" and name[:1] in "=+@\t\r-" else "") ~ name) | identifier }}{{ "," if not loop.last }}
 {% endfor %}
     from exported
-) to {{ path | literal }} (format {{ format }}{{ ", array true" if format == "json" }}, use_tmp_file false)
+) to {{ path | literal }} (format {{ format }}{{ ", array true" if format == "json" }}, use_tmp_file false) -- noqa: PRS

@@ -251,3 +251,13 @@ def test_tensorflows_commands_by_their_own_flags(tmp_path):
         f"--eval_dir={tmp_path}",
     )
     assert_same_metrics(tmp_path / "metrics.csv", "oid-v2-tfrecord")
+
+
+@pytest.mark.parametrize(
+    "code", re.findall(r"```python\n(.+?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)
+)
+def test_the_python_examples_run(code, demo, tmp_path, monkeypatch, capsys):
+    (tmp_path / "oidsql-demo").symlink_to(demo)
+    monkeypatch.chdir(tmp_path)
+    exec(code, {})
+    assert 0 < float(capsys.readouterr().out.split()[0]) <= 1
