@@ -1,4 +1,4 @@
-"""Seeded synthetic workloads for every protocol. They have the sizes of public splits and say nothing about any model."""
+"""Seeded synthetic workloads for every protocol. They have the sizes of public splits, and no real model."""
 
 from __future__ import annotations
 
@@ -80,7 +80,9 @@ jittered as (
     from range({images}) as images (image), range({detections}) as places (place)
 ),
 kept as (
-    select image, key, class, round(score, 7) as score, least(greatest(x, 0), 0.99) as x, least(greatest(y, 0), 0.99) as y, w, h
+    select
+        image, key, class, round(score, 7) as score, w, h,
+        least(greatest(x, 0), 0.99) as x, least(greatest(y, 0), 0.99) as y
     from jittered qualify row_number() over (partition by image order by jittered.score desc, key) <= {detections}
 )
 select * replace (least(w, 1 - x) as w, least(h, 1 - y) as h) from kept order by image, score desc, key;
@@ -94,7 +96,8 @@ create macro image_id(image) as md5(image::varchar)[:16];
 create macro mid(class) as printf('/m/0%x', class + 4096);
 create macro pixels(x, y, w, h) as [round(x * 640, 2), round(y * 480, 2), round(w * 640, 2), round(h * 480, 2)];
 create macro outline(x, y, w, h) as [flatten(list_transform(range(24), lambda turn: [
-    round((x + w * (1 + cos(turn * pi() / 12)) / 2) * 640, 2), round((y + h * (1 + sin(turn * pi() / 12)) / 2) * 480, 2)]))];
+    round((x + w * (1 + cos(turn * pi() / 12)) / 2) * 640, 2),
+    round((y + h * (1 + sin(turn * pi() / 12)) / 2) * 480, 2)]))];
 create macro skeleton(x, y, w, h) as flatten(list_transform(range(17), lambda joint: [
     round((x + w * chance(joint, 'jx')) * 640, 1), round((y + h * joint / 16) * 480, 1), 2]));
 """

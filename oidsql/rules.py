@@ -170,5 +170,10 @@ class Rules:
         bits = (1 << width) - 1 if threshold is None else 1 << threshold
         return sum(bits << (index * width) for index in ranges)
 
+    @property
+    def lanes_type(self) -> str:
+        """The narrowest SQL type for a mask of lanes."""
+        return "tinyint" if self.lanes() < 128 else "bigint"
+
     def lanes_up_to(self, threshold: int) -> int:
         return sum(self.lanes(None, lower) for lower in range(threshold + 1))

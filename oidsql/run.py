@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
     from oidsql.job import Job
 
-LARGE_RUN = 20_000_000
-
 
 class Run:
     """Made by `oidsql.evaluate` or `oidsql.open`. Tables come back as Arrow; undefined figures are None."""
@@ -55,10 +53,6 @@ class Run:
     @property
     def is_subset(self) -> bool:
         return bool(self.counts.get("left_out_images"))
-
-    @property
-    def is_large(self) -> bool:
-        return self.counts.get("detections", 0) > LARGE_RUN
 
     @cached_property
     def session(self) -> Session:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 LONGEST_NUMBER = 7
+# Characters read at once: few enough for the working arrays to stay in the processor's cache.
+BATCH = 200_000
 
 
 def _running_sums(values: Any, starts: Any, lengths: Any) -> Any:
@@ -17,6 +20,13 @@ def _running_sums(values: Any, starts: Any, lengths: Any) -> Any:
 
 def measure(strings: list[str], heights: list[int], widths: list[int]) -> tuple[Any, ...]:
     """For each mask: whether its runs fill the image exactly, its pixel count, and its tight x, y, width and height."""
+    sizes = np.cumsum([len(text) + 1 for text in strings])
+    cuts = [0, *(np.flatnonzero(np.diff(sizes // BATCH)) + 1), len(strings)]
+    parts = [_measure(strings[start:end], heights[start:end], widths[start:end]) for start, end in pairwise(cuts)]
+    return tuple(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _measure(strings: list[str], heights: list[int], widths: list[int]) -> tuple[Any, ...]:
     height, width = np.array(heights, np.int64), np.array(widths, np.int64)
     # Each string is followed by a separator that reads as the number 0.
     strings = [text if text and text.isascii() else "~" for text in strings]

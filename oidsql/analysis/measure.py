@@ -54,10 +54,12 @@ class Measure:
         is_grouped: bool = False,
         is_boosted: bool = False,
         is_drawn: bool = False,
+        most_streams: int = 1,
     ) -> None:
         chosen = figure_named(rules, figure)
         parts = _parts(chosen)
         self.overall, self.per_class, self.seed = overall, per_class, seed
+        self.most_streams = most_streams
         self.has_pool = overall and any(part.pooled for part in parts)
         self.ranks_pool = overall and any(part.pooled and not part.cap for part in parts)
         self.ranks_classes = per_class or not self.ranks_pool

@@ -29,6 +29,13 @@ def _limited(query: str, limit: int | None) -> str:
 
 def listing(session: Session) -> str:
     """Every view and macro, then each of its columns."""
+    with session.showing():
+        rows = _described(session)
+    session.remake()
+    return constant_rows(dict.fromkeys(("relation", "column", "type", "description"), "varchar"), rows)
+
+
+def _described(session: Session) -> list[tuple[str, str | None, str | None, str]]:
     rows: list[tuple[str, str | None, str | None, str]] = []
     own = {
         name
@@ -48,7 +55,7 @@ def listing(session: Session) -> str:
         for name, kind in session.columns(f"from {call}").items():
             meaning = glossary.OWN_COLUMN if name in own else glossary.MEANINGS.get(name, glossary.OWN_COLUMN)
             rows.append((entry.signature, name, kind.lower(), meaning))
-    return constant_rows(dict.fromkeys(("relation", "column", "type", "description"), "varchar"), rows)
+    return rows
 
 
 def slice_query(

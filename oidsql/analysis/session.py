@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 import re
 import threading
 from collections.abc import Iterator
@@ -24,6 +25,9 @@ from oidsql.scratch import Scratch
 if TYPE_CHECKING:
     import pyarrow as pa
 
+BYTES_PER_DETECTION, BYTES_PER_HIT = 150, 80
+# The lanes of `sql/views/error_costs.sql`.
+REPAIRS = 9
 _LISTS_EVERYTHING = re.compile(r"\b(show|duckdb_\w+|information_schema|sqlite_master|pg_catalog)\b", re.IGNORECASE)
 
 
@@ -41,7 +45,11 @@ class Session:
             self.rules = replace(rules_for(self.data.default_protocol, {}), needs_pixels=False, inclusive_pixels=False)
         self.scratch = Scratch(resources.temp_dir)
         self.db = Database(self.scratch.path, resources)
+        # How many shares the detections must be taken in, for a step that holds them in memory.
+        self.passes = math.ceil(self.data.detections.rows * BYTES_PER_DETECTION / self.db.memory)
+        self.runs_passes = True
         self.db.context = {
+            "passes": self.passes,
             "rules": self.rules,
             "data": self.data,
             "is_run": folder.is_run,
@@ -52,7 +60,7 @@ class Session:
             "ranking_of": partial(_parallel_lanes, self.rules),
         }
         self._made: set[str] = set()
-        self._making = threading.Lock()
+        self._making = threading.RLock()
 
     def close(self) -> None:
         self.db.close()
@@ -77,7 +85,7 @@ class Session:
         if name.removeprefix("stored_") in self.folder.tables and name.startswith("stored_"):
             self.db.view(name, f"from {self.folder.scan(name.removeprefix('stored_'))}", shared=True)
         elif (entry := catalog().get(name)) and (self.folder.is_run or not entry.needs_run):
-            query = self.db.sql(f"views/{name}")
+            query = self._definition(name)
             for needed in [*relations_read(query), *re.findall(r"'(\w+)'", entry.parameters or "")]:
                 self._make(needed)
             if entry.parameters is None:
@@ -86,6 +94,50 @@ class Session:
                 self.db.execute(f"create or replace macro {entry.signature} as table\n{query}")
         self._made.add(name)
 
+    def _definition(self, name: str) -> str:
+        template = f"views/{name}"
+        if name == "error_costs":
+            return self.ranked(template, _parallel_lanes(self.rules, REPAIRS))
+        if name == "typed_errors" and self.passes > 1 and self.runs_passes:
+            return f"from {self._in_passes(template, 'image_pass', self.passes)}"
+        return self.db.sql(template)
+
+    def _in_passes(self, template: str, variable: str, passes: int, **context: object) -> str:
+        """Run a template once for each share of its rows, into working files. Returns a relation of them all."""
+        paths = [self.scratch.file(".parquet") for _ in range(passes)]
+        for index, path in enumerate(paths):
+            query = self.db.sql(template, **context, **{variable: (passes, index)})
+            with self.prepared(query):
+                self.db.execute(self.db.sql("store/copy", query=query, path=str(path), split_by=""))
+        return f"({self.db.sql('store/scan', paths=paths, row_number='')})"
+
+    def ranked(self, template: str, ranking: Ranking, **context: object) -> str:
+        """The SQL of a template that computes AP. Lists of hits cannot spill, so too many are ranked in passes first."""
+        hits = self.folder.manifest["counts"]["tp"] * len(ranking.tracks) * (2 if ranking.is_tagged else 1)
+        passes = math.ceil(hits * (1 + ranking.width / 4) * BYTES_PER_HIT / (2 if ranking.resamples else 1) / self.db.memory)
+        if passes > 1 and self.runs_passes:
+            context["stored_curves"] = self._in_passes(template, "curve_pass", passes, **context)
+        return self.db.sql(template, **context)
+
+    @contextmanager
+    def showing(self) -> Iterator[None]:
+        """SQL that is built in here is for people to read: it is whole, and nothing is run to build it."""
+        self.runs_passes = False
+        try:
+            yield
+        finally:
+            self.runs_passes = True
+
+    @property
+    def parallel_queries(self) -> int:
+        """How many of the heaviest queries fit in memory at once."""
+        room = self.db.memory // (self.data.detections.rows * BYTES_PER_DETECTION * 4 + 1)
+        return int(max(1, min(self.db.threads, 4, room)))
+
+    @property
+    def most_groups(self) -> int:
+        return int(self.folder.manifest["counts"]["boxes"]) * len(self.rules.ranges) + self.data.images.rows
+
     def remake(self) -> None:
         """Forget the views, after a change to what they are rendered from."""
         self._made.clear()
@@ -93,8 +145,9 @@ class Session:
     def materialise(self, name: str) -> None:
         """Compute a view once, for several queries that read it."""
         with self.prepared(f"from {name}", is_ours=True):
-            self.db.execute(f"create table if not exists {name}_rows as from {name}")
-            self.db.view(name, f"from {name}_rows", shared=True)
+            if self.passes <= 1:  # Otherwise it is in working files already.
+                self.db.execute(f"create table if not exists {name}_rows as from {name}")
+                self.db.view(name, f"from {name}_rows", shared=True)
 
     @contextmanager
     def prepared(self, query: str, *, is_ours: bool = False) -> Iterator[None]:

@@ -172,11 +172,12 @@ class Slice:
             seed=int(seed),
             is_grouped=any(term.reach != "shared" for term in self.terms),
             is_boosted=any(term.reach != "shared" for term in every),
+            most_streams=self.session.most_groups if any(term.reach != "box" for term in self.terms) else 1,
         )
         terms = [Term(self._name(term, per_class), term.key, term.sql, term.reach) for term in self.terms]
         is_by_image = all(term.is_by_image for term in every)
         context = {"conditions": self.conditions, "uses": self.uses, "blanks": self.blanks, "is_by_image": is_by_image}
-        return self.db.sql("analysis/slice", terms=terms, measure=measure, **context)
+        return self.session.ranked("analysis/slice", measure.ranking, terms=terms, measure=measure, **context)
 
     def with_intervals(
         self, figure: str | None = None, *, per_class: bool = False, resamples: int = RESAMPLES, seed: int = 0

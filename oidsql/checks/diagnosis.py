@@ -63,10 +63,29 @@ def check_ids(db: Database, data: Dataset, rules: Rules | None) -> list[str]:
     return []
 
 
+def _check_spelling(db: Database) -> list[str]:
+    rows, warnings = db.rows("check/lookalike_classes"), []
+    for column, noun, advice in (
+        ("detections", "detection", "Pass --class-map names, or correct the file."),
+        ("labels", "image label", "Correct the labels file."),
+    ):
+        if misspelt := [row for row in rows if row[column]]:
+            total = sum(row[column] for row in misspelt)
+            fault = (
+                f"{count(total, noun)} with a class spelled unlike the ground truth's, such as "
+                f"{misspelt[0]['label']!r} for {misspelt[0]['meant']!r}, would not count for it."
+            )
+            if total >= EVIDENCE:
+                raise OidsqlError(f"{fault}\n{advice}")
+            warnings.append(f"{fault} {advice}")
+    return warnings
+
+
 def check_labels(db: Database, data: Dataset) -> list[str]:
     labels = db.row("check/stray_classes")
-    if labels["shared_detections"] or not labels["known"] or not data.detections.rows:
-        return []
+    warnings = _check_spelling(db) if labels["has_strays"] else []
+    if labels["shared_detections"] or not labels["known"] or not data.detections.rows or warnings:
+        return warnings
     classes = db.execute("select label, name from input_classes where is_listed and name != label order by class_key")
     advice = "Map one to the other with --class-map: a file of label,label rows, or `names` (which needs --classes)."
     if class_maps.by_name(labels["examples"], classes):

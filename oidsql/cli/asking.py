@@ -25,6 +25,7 @@ def _opened(given: dict[str, Any]) -> Iterator[Run]:
     with oidsql.open(
         given.pop("run"), **{name: given.pop(name) for name in ("threads", "memory_limit", "temp_dir")}
     ) as run:
+        run.session.runs_passes = not given["show_sql"]
         if images := given.pop("images", None):
             run.join_images(images)
         yield run

@@ -86,6 +86,8 @@ class Folder:
                     raise ValueError(f"its {key} are impossible")
             if self.is_run:
                 protocol_named(self.manifest["protocol"])
+                if not all(type(self.manifest["counts"][name]) is int for name in ("tp", "boxes", "images")):
+                    raise ValueError("its counts are impossible")
             self.tables = [*INPUT_TABLES, *(RESULT_TABLES if self.is_run else ())]
             sizes = {table: self.manifest["files"][f"{table}.parquet"]["size"] for table in self.tables}
         except FileNotFoundError:

@@ -20,7 +20,7 @@ from oidsql.version import __version__
 
 ROW_GROUP = 122_880
 BYTES_PER_ROW = 1000
-MOST_GROUPS_AT_ONCE = 8
+MOST_GROUPS_AT_ONCE = 5
 
 
 def describe_file(path: Path) -> dict[str, Any]:
@@ -42,12 +42,17 @@ class _TableFile:
         import pyarrow.parquet as pq
 
         if self.writer is None:
+            names = rows.schema.names
+            # Numbers hardly compress, and are written and read faster as they are.
             texts = [field.name for field in rows.schema if not pa.types.is_primitive(field.type)]
-            # Coordinates and scores hardly compress, and are read faster as they are.
-            codecs = {field.name: "none" if pa.types.is_floating(field.type) else "snappy" for field in rows.schema}
-            repeating = [*texts, *(name for name in rows.schema.names if name.endswith("_lanes"))]
             self.writer = pq.ParquetWriter(
-                self.path, rows.schema, compression=codecs, use_dictionary=repeating, store_schema=False
+                self.path,
+                rows.schema,
+                compression=dict.fromkeys(names, "none") | dict.fromkeys(texts, "snappy"),
+                use_dictionary=[*texts, *(name for name in names if name.endswith("_lanes"))],
+                write_statistics=[name for name in names if name.endswith(("_id", "_key", "_row", "_rank", "_lanes"))],
+                write_batch_size=ROW_GROUP // 4,
+                store_schema=False,
             )
         self.rows += len(rows)
         self.pending = rows if self.pending is None else pa.concat_tables([self.pending, rows])
@@ -82,7 +87,7 @@ def write_tables(
 ) -> dict[str, Any]:
     """`joins` gives, for each input table, the views of the user's columns. Returns the manifest's `files`."""
     queries = {}
-    for kind in INPUT_TABLES:
+    for kind in reversed(INPUT_TABLES):  # The largest first, so that hashing it overlaps with the rest.
         query = partial(db.sql, "store/input_rows", kind=kind, joins=joins.get(kind, {}), is_run=is_run)
         queries[kind] = list(_stretches(db, f"input_{kind}", KEY_COLUMNS[kind], query))
     for name, (relation, order) in RESULT_TABLES.items() if is_run else ():

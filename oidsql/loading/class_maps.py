@@ -35,7 +35,9 @@ def by_name(written: Iterable[str], classes: Iterable[tuple[str, str]]) -> dict[
     loose: dict[str, list[str]] = {}
     for label, name in classes:
         exact.setdefault(name, []).append(label)
-        loose.setdefault(roles.plain(name), []).append(label)
+        for spelling in {roles.plain(name), roles.plain(label)}:
+            loose.setdefault(spelling, []).append(label)
+    exact |= {label: [label] for labels in list(exact.values()) for label in labels}  # An id is never a name.
     return {name: found for name in written if (found := exact.get(name) or loose.get(roles.plain(name)))}
 
 

@@ -216,9 +216,11 @@ def _check_sides(db: Database, loaded: Loaded) -> None:
             is_fatal |= loaded.data.lists_images and row["shared"] < row["ids"]
         elif name == "labels":
             is_fatal &= row["ids"] >= EVIDENCE
+        if not row["ids"]:
+            raise OidsqlError(f"The {name} has no rows. Check the file, or leave it out.")
         if is_fatal and row["truth_ids"]:
             raise OidsqlError(
                 f"{row['ids'] - row['shared']:,} of the {row['ids']:,} ids in the {name} are not in the ground truth, "
-                f"such as {some(row['strays'])}.\nThe ground truth has {some(row['truth_ids'])}. Check that the two "
+                f"such as {some(row['strays'] or [])}.\nThe ground truth has {some(row['truth_ids'])}. Check that the two "
                 "files belong together and spell their ids alike."
             )

@@ -30,12 +30,13 @@ def match(db: Database, part: Part, explains: bool) -> None:
     db.execute(f"create or replace temp table part_images as from {part.images}")
     db.view("placed_objects", db.sql("expand/placed_objects"))
     db.view("screened", db.sql("filter/screened", detections=part.detections, images="part_images"))
-    objects, screened = _prepare_shapes(db, rules)
+    objects = _mask_objects(db, rules) if rules.similarity == "mask" else "placed_objects"
     if explains or rules.judges in ("label_space", "related"):
         db.build("filter/verified")
     elif rules.judges == "verified":  # It is read once, and as a view only what is read is computed.
         db.view("verified", db.sql("filter/verified"))
     db.build("expand/boxes", objects=objects)
+    screened = _check_shapes(db, rules, objects) if rules.similarity in ("mask", "keypoints") else "screened"
     _apply_cap(db, rules, part, screened)
     _check_pairs(db, part)
     db.build("overlap/pairs")
@@ -53,18 +54,22 @@ def match(db: Database, part: Part, explains: bool) -> None:
         outputs.put(db, "image_labels", part.index, "select * exclude (pair_key, open_lanes) from verified")
 
 
-def _prepare_shapes(db: Database, rules: Rules) -> tuple[str, str]:
-    """Decode and check masks or keypoints. Returns the relations that then hold the objects and the detections."""
-    objects, screened = "placed_objects", "screened"
+def _mask_objects(db: Database, rules: Rules) -> str:
+    """Decode the ground truth's masks, and name the table that holds them."""
+    masks.register(db)
+    name = "joined_masks" if rules.joins_masks else "masked_objects"
+    db.build("expand/joined_masks" if rules.joins_masks else "filter/masked", name, kind="objects")
+    return name
+
+
+def _check_shapes(db: Database, rules: Rules, objects: str) -> str:
+    """Refuse masks or keypoints that cannot be compared, and name the relation that holds the detections."""
+    screened = "masked_detections" if rules.similarity == "mask" else "screened"
     if rules.similarity == "mask":
-        masks.register(db)
-        objects, screened = "joined_masks" if rules.joins_masks else "masked_objects", "masked_detections"
-        db.build("expand/joined_masks" if rules.joins_masks else "filter/masked", objects, kind="objects")
         db.build("filter/masked", screened, kind="detections")
-    if rules.similarity in ("mask", "keypoints"):
-        for fault in db.execute(db.sql("check/shapes", objects=objects, detections=screened)):
-            raise RowFault(*fault)
-    return objects, screened
+    for fault in db.execute(db.sql("check/shapes", objects=objects, detections=screened)):
+        raise RowFault(*fault)
+    return screened
 
 
 def _apply_cap(db: Database, rules: Rules, part: Part, screened: str) -> None:

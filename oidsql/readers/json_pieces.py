@@ -106,6 +106,8 @@ class Document:
         while not is_done:
             try:
                 key = json.loads(self._token(_KEY)[1])
+            except UnicodeError:
+                raise not_utf8(self.name) from None
             except json.JSONDecodeError:
                 raise self.broken() from None
             if key in wanted and self.accept(b"["):

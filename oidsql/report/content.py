@@ -50,6 +50,13 @@ def ask(session: Session, sql: str, **about: Any) -> Table:
     return Table(sql, session.fetch(sql), **about)
 
 
+def _ask_ranked(session: Session, build: Callable[[], str], **about: Any) -> Table:
+    """The SQL that is shown must not depend on how many passes this machine needs."""
+    rows = session.fetch(build())
+    with session.showing():
+        return Table(build(), rows, **about)
+
+
 def slice_specs(session: Session, config: Config) -> list[SliceSpec]:
     """The user's slices, then one for each attribute with a few values, then size."""
     if not config.attribute_slices:
@@ -89,8 +96,7 @@ def slice_specs(session: Session, config: Config) -> list[SliceSpec]:
 
 def _slice(session: Session, spec: SliceSpec) -> Table:
     chosen = Slice(session, spec.where, spec.by)
-    table = ask(
-        session, chosen.sql(), title=spec.title, keys=tuple(chosen.keys(per_class=False)), is_numbered=spec.is_numbered
+    table = _ask_ranked(session, chosen.sql, title=spec.title, keys=tuple(chosen.keys(per_class=False)), is_numbered=spec.is_numbered
     )
     table.rows = [row for row in table.rows if row["boxes"]][:MOST_ROWS]
     return table
@@ -109,10 +115,11 @@ def _own_table(session: Session, entry: dict[str, str]) -> Table:
 
 
 def _intervals(session: Session, config: Config, figure: str, *, per_class: bool) -> Table:
-    resamples = Slice(session).sql(
-        figure, per_class=per_class, overall=True, resamples=config.resamples or -1, seed=config.seed
-    )
-    return ask(session, session.db.sql("analysis/margins", resamples=resamples, per_class=per_class))
+    def build() -> str:
+        options = {"per_class": per_class, "overall": True, "resamples": config.resamples or -1, "seed": config.seed}
+        return session.db.sql("analysis/margins", resamples=Slice(session).sql(figure, **options), per_class=per_class)  # type: ignore[arg-type]
+
+    return _ask_ranked(session, build)
 
 
 def _errors(session: Session, config: Config) -> dict[str, Table]:
@@ -179,7 +186,7 @@ def gather(run: Run, config: Config) -> dict[str, Any]:
             simple(f"statistics by {by}", questions.statistics(by))
         simple("statistics by classes", questions.statistics("classes") + " limit 12")
 
-    with ThreadPoolExecutor(1 if run.is_large else min(session.db.threads, 4)) as pool:
+    with ThreadPoolExecutor(session.parallel_queries) as pool:
         tables = dict(zip(work, pool.map(lambda job: job(session.sibling()), work.values()), strict=True))
     tables |= tables.pop("error tables", {}) | tables.pop("threshold tables")
     tables["slices"] = [tables.pop(f"slice {index}") for index in range(len(specs))]

@@ -117,6 +117,7 @@ def _compared_slice(comparison: Comparison, spec: SliceSpec) -> content.Table:
     session = comparison.a.session
     chosen = Slice(session, spec.where, spec.by)
     rows = [row for row in session.fetch(comparison.query(spec.where, spec.by)) if row["boxes"]][: content.MOST_ROWS]
-    return content.Table(
-        chosen.sql(), rows, spec.title, keys=tuple(chosen.keys(per_class=False)), is_numbered=spec.is_numbered
+    with session.showing():
+        shown = chosen.sql()
+    return content.Table(shown, rows, spec.title, keys=tuple(chosen.keys(per_class=False)), is_numbered=spec.is_numbered
     )

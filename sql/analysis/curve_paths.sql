@@ -1,6 +1,11 @@
 {# Each class's curve as the corners of an SVG path, 100 units square. #}
 with points as (
-    select label, round(recall * 100)::integer as x, round((1 - precision) * 100)::integer as y from curves_of()
+    select label, round(recall * 100)::integer as x, round((1 - precision) * 100)::integer as y
+    from (
+{% with is_whole = true %}
+{% include "views/curves_of.sql" +%}
+{% endwith %}
+    ) as curves
 )
 
 select label, 'M0 ' || min(y) || string_agg('V' || y || 'H' || x, '' order by y) || 'V100' as path

@@ -2,7 +2,11 @@
 with
 {% include "analysis/slice_rows.jinja" +%},
 
-{% include "analysis/group_scores.jinja" +%},
+{% include "analysis/group_scores.jinja" +%}
+{% if curve_pass is defined %}
+select * from curves
+{% else %}
+,
 
 image_counts as (
 {% if is_by_image and measure.overall %}
@@ -47,3 +51,4 @@ left join image_counts
 left join stored_classes as classes on scores.class_key = classes.class_key
 {% endif %}
 order by slice_groups.group_key, scores.class_key nulls first{{ ", scores.resample" if measure.ranking.resamples }}
+{% endif %}

@@ -22,7 +22,7 @@ with shapes as (
         end as fault
     {% endif %}
     from {{ rows }}
-    where {{ "exclusion is null" if kind == "objects" else "image_exclusion is null" }}{{ " and mask is not null" if rules.similarity == "mask" }}
+    where {{ "exclusion is null" if kind == "objects" else "image_exclusion is null" }}{{ " and mask is not null" if rules.similarity == "mask" and kind == "objects" }}
 {% endfor %}
 ),
 

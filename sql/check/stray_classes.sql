@@ -9,6 +9,7 @@ with marked as (
 
 select
     coalesce(sum(detection_count) filter (where is_known), 0)::bigint as shared_detections,
+    bool_or(object_count = 0 and not in_hierarchy{{ " and not is_listed" if data.lists_classes }}) as has_strays,
     min(label, 3) filter (where is_known) as known,
     min(label, 3) filter (where detection_count > 0) as examples
 from marked

@@ -60,5 +60,5 @@ select
         when exclusion is null and (kind is null{{ " or (kind = " ~ group ~ " and stage = 1)" if rules.group_weight }})
             then {{ size_lanes("size") }}{{ " & open_lanes" if rules.judges == "label_space" }}
         else {{ bits(0) }}
-    end as counted_lanes
+    end::{{ rules.lanes_type }} as counted_lanes
 from opened

@@ -14,7 +14,12 @@
 with decoded as (
     select
         *,
+{% if kind == "detections" and not rules.sizes_from_masks %}
+        -- Decoding is the slow step, and a detection with no box of its class is never compared.
+        case when pair_key in (select pair_key from boxes) then {{ decoded() }} end as mask
+{% else %}
         {{ decoded() }} as mask
+{% endif %}
     from ({{ with_written_mask(with_rectangles if kind == "detections" else "placed_objects", "part_images") }}) as written
 )
 

@@ -54,7 +54,7 @@ with mentions as (
 classes as (
     select
         label,
-        coalesce(arg_min(name, list_row), arg_min(name, truth_row)) as name,
+        nullif(trim(coalesce(arg_min(name, list_row), arg_min(name, truth_row))), '') as name,
         max(frequency) as frequency,
         max(description_type) as description_type,
         min(truth_row) as truth_row,

@@ -1,11 +1,10 @@
 -- outcomes: the lanes in which each detection is a hit, and those in which it is a false positive.
--- Grain: one row per detection_id. In any other lane it is ignored. The ties give its rank among equal scores.
+-- Grain: one row per detection that is not unverified. In any other lane it is ignored. The ties give its rank among equal scores.
 {% from "macros/keys.jinja" import tie with context %}
 {% from "macros/lanes.jinja" import bits, size_lanes with context %}
-{% set lanes_type = "tinyint" if rules.lanes() < 128 else "bigint" %}
 {% set is_federated = rules.judges in ("verified", "label_space") %}
 {# Where nothing is excluded ahead of the labels, the join itself can drop the unverified rows. #}
-{% set keeps_verified = rules.judges == "verified" and not (explains or excludes_images or excludes_classes or (rules.cap and rules.cap.first)) %}
+{% set keeps_verified = rules.judges == "verified" and not (excludes_images or excludes_classes or (rules.cap and rules.cap.first)) %}
 with matched as (
 {% if rules.lanes() == 1 %}
     select * from matches
@@ -31,6 +30,11 @@ statements as (
 judged as (
     select
         candidates.*,
+{% if explains %}
+    {% for name in ("has_box", "is_present", "is_exhaustive") %}
+        {{ "null::boolean as " if rules.judges == "related" else "verified." }}{{ name }},
+    {% endfor %}
+{% endif %}
         coalesce(
             early_exclusion,
 {% if is_federated %}
@@ -51,7 +55,7 @@ judged as (
         {{ bits(rules.lanes()) }} as open_lanes
 {% endif %}
     from candidates
-{% if is_federated %}
+{% if is_federated or (explains and rules.judges == "all") %}
     {{ "inner" if keeps_verified else "left" }} join verified on candidates.pair_key = verified.pair_key
 {% elif rules.judges == "related" %}
     left join statements as subjects on candidates.image_key = subjects.image_key and subject_label = subjects.label
@@ -67,8 +71,8 @@ settled as (
         if(judged.exclusion is null, {{ size_lanes("size") }} & open_lanes & ~coalesce(matched.lanes, 0), 0) as miss_lanes
     from judged
     left join matched on judged.detection_id = matched.detection_id
-{% if not explains and not keeps_verified %}
-    -- Usually most rows, and all that is needed of them is their number, which follows from the rest.
+{% if not keeps_verified %}
+    -- Usually most rows. Their number and their verdict follow from their absence.
     where judged.exclusion is distinct from {{ "unverified class" | reason }}
 {% endif %}
 )
@@ -76,7 +80,9 @@ settled as (
 select
 {% if explains %}
     detection_id,
-    pair_key,
+    has_box,
+    is_present,
+    is_exhaustive,
 {% endif %}
 {% if rules.recall_caps %}
     {{ "pair_key" if rules.recall_scope == "image_and_class" else "image_key" }} as recall_scope,
@@ -94,6 +100,6 @@ select
     is_group_hit,
 {% endif %}
     exclusion,
-    hit_lanes::{{ lanes_type }} as hit_lanes,
-    miss_lanes::{{ lanes_type }} as miss_lanes
+    hit_lanes::{{ rules.lanes_type }} as hit_lanes,
+    miss_lanes::{{ rules.lanes_type }} as miss_lanes
 from settled

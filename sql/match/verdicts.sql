@@ -1,23 +1,17 @@
 -- verdicts: why each detection was judged as it was, in the lane that the views show.
--- Grain: one row per detection_id. The nearest box is the one of its class that it overlaps most.
+-- Grain: one row per detection that is not unverified. The nearest box is the one of its class that it overlaps most.
 {% from "macros/verdicts.jinja" import detection_reason %}
 with nearest as (
     select
         detection_id,
         bit_or(lanes) as reached_lanes,
-        max(overlap) filter (where is_primary) as nearest_overlap
+        max(if(is_primary, overlap, null)) as nearest_overlap,
+        -- An arg-max that takes the first of equal boxes: the overlap is in the high bits, and the box, reversed, below.
+        {{ 2 ** 63 - 1 }} - (
+            max(if(is_primary, ((overlap * {{ 2 ** 60 }}::double)::ubigint::uhugeint << 64) | ({{ 2 ** 63 - 1 }} - box_id)::uhugeint, null))
+            & {{ 2 ** 63 - 1 }}::uhugeint
+        )::bigint as nearest_box_id
     from pairs
-    group by detection_id
-),
-
-nearest_boxes as (
-    select
-        detection_id,
-        min(reached_lanes) as reached_lanes,
-        min(nearest_overlap) as nearest_overlap,
-        min(box_id) filter (where is_primary and overlap = nearest_overlap) as nearest_box_id
-    from pairs
-    inner join nearest using (detection_id)
     group by detection_id
 ),
 
@@ -34,15 +28,13 @@ matched as (
 
 select
     outcomes.detection_id,
-    {{ detection_reason(rules.primary_lanes, "outcomes") }} as reason,
+    {{ detection_reason(rules.primary_lanes, "outcomes", "outcomes") }} as reason,
     matched.box_id,
     coalesce(matched.overlap, nearest_overlap) as overlap,
     nearest_box_id,
     nearest_overlap,
-    outcomes.hit_lanes::bigint as hit_lanes,
-    outcomes.miss_lanes::bigint as miss_lanes,
-    coalesce(reached_lanes, 0) as reached_lanes
+    outcomes.hit_lanes,
+    outcomes.miss_lanes,
+    reached_lanes::{{ rules.lanes_type }} as reached_lanes
 from outcomes
-left join matched using (detection_id)
-left join nearest_boxes using (detection_id)
-left join {{ "(from verified limit 0)" if rules.judges == "related" else "verified" }} as verified using (pair_key)
+left join (from nearest left join matched using (detection_id)) as matched using (detection_id)

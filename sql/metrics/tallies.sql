@@ -12,7 +12,6 @@ with detection_counts as (
         count_if({{ has("miss_lanes", primary) }}) as fp,
         {{ "count_if(is_group_hit and score <= 0)" if "group" in rules.stages else 0 }} as unscored_group_hits
     from outcomes
-    where exclusion is distinct from {{ "unverified class" | reason }}
     group by class_key, exclusion
 ),
 

@@ -31,6 +31,6 @@ select
 {% if explains %}
     {{ "open_lanes & " ~ rules.primary_lanes ~ " != 0" }} as is_primary,
 {% endif %}
-    {{ reached_lanes("overlap") }} & open_lanes as lanes
+    ({{ reached_lanes("overlap") }} & open_lanes)::{{ rules.lanes_type }} as lanes
 from compared
 where {{ "overlap > 0" if explains else passes("overlap", rules.thresholds[0]) }}

@@ -7,14 +7,14 @@ with ordered as (
     from (
         select * replace ((hit_lanes & {{ lanes }})::{{ type }} as hit_lanes, (miss_lanes & {{ lanes }})::{{ type }} as miss_lanes)
         from entries
-        where (hit_lanes | miss_lanes) & {{ lanes }} != 0
+        where (hit_lanes | miss_lanes) & {{ lanes }} != 0{{ " and curve_key %% %d = %d" % curve_pass if curve_pass is defined }}
         union all by name
         select distinct
             curve_key,
             'infinity'::double as score,
             0::{{ type }} as hit_lanes,
             0::{{ type }} as miss_lanes
-        from targets
+        from numbered_targets
         order by curve_key, score desc, tie
     ) as with_starts
 ),

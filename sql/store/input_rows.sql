@@ -6,8 +6,11 @@ select
     given.{{ data.stored_columns(kind) | join(", given.") }}
 {% if is_run and kind == "detections" %}
     , ({{ detection_verdict(rules.primary_lanes) }})::enum('tp', 'fp', 'ignored') as verdict
-    , results.reason::reason as reason
-    , results.* exclude (detection_id, reason)
+    , coalesce(results.reason::reason, {{ "unverified class" | reason }}) as reason
+    , results.box_id, results.overlap, results.nearest_box_id, results.nearest_overlap
+    {% for name in ("hit_lanes", "miss_lanes", "reached_lanes") %}
+    , coalesce(results.{{ name }}, 0)::{{ rules.lanes_type }} as {{ name }}
+    {% endfor %}
 {% elif is_run and kind in ("images", "classes") %}
     , results.exclusion is null as is_evaluated
 {% endif %}
@@ -18,7 +21,7 @@ select
 {% endfor %}
 from input_{{ kind }} as given
 {% if is_run and kind in ("detections", "images", "classes") %}
-inner join (
+left join (
     from {{ "verdicts" if kind == "detections" else "scope_" ~ kind }} where {{ key }} between {{ first }} and {{ last }}
 ) as results using ({{ key }})
 {% endif %}

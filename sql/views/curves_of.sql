@@ -3,7 +3,7 @@
 -- Needs a run.
 {% from "macros/selection.jinja" import chosen_rows %}
 {% set measure = measure_for(per_class=true, overall=false, is_drawn=true) %}
-with {{ chosen_rows() }},
+with {{ chosen_rows(is_whole is defined) }},
 
 {% include "analysis/group_scores.jinja" +%}
 

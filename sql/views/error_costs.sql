@@ -9,7 +9,7 @@
 {% set is_tide = rules.name == "tide" %}
 {% set is_pool = rules.plain_figures[0].pooled and rules.has_class_figures == false or not rules.pools_empty_classes %}
 {% set curve = "0" if is_pool else "class_key" %}
-with typed as materialized (
+with typed as {{ "not " if passes > 1 }}materialized (
     select *, 1::bigint << (list_position({{ repairs | literal }}, error) - 1) as lane from typed_errors
 ),
 
@@ -34,7 +34,7 @@ mended as (
     qualify row_number() over (partition by box_id order by typed.score desc, typed.detection_id) = 1
 ),
 
-outcomes as materialized (
+outcomes as {{ "not " if passes > 1 }}materialized (
     select
         detection_id, image_key, class_key, score, reason = 'group hit' as is_group_hit,
         {{ every }}::bigint as hit_lanes, 0::bigint as miss_lanes, false as is_error
@@ -94,7 +94,11 @@ targets as materialized (
     where total > 0
 ),
 
-{% include "rank/average_precision.jinja" +%},
+{% include "rank/average_precision.jinja" +%}
+{% if curve_pass is defined %}
+select * from curves
+{% else %}
+,
 
 -- A class whose boxes a repair removes scores 0 while it has false positives; TIDE counts any such class.
 scored as (
@@ -146,3 +150,4 @@ left join counts using (error)
 left join means using (track)
 left join (select ap from means where track = 0) as unrepaired on true
 order by repairs.track
+{% endif %}

@@ -1,6 +1,6 @@
 -- errors: Each false positive, and each missed box that none of them points at, with its TIDE type.
 -- Needs a run.
-with typed as materialized (from typed_errors),
+with typed as {{ "not " if passes > 1 }}materialized (from typed_errors),
 
 every_error as (
     from typed

@@ -3,12 +3,13 @@
 {% from "macros/geometry.jinja" import iou, may_intersect with context %}
 {% set threshold = rules.thresholds[rules.primary_threshold] | literal %}
 {% set background = 0.1 | literal %}
+{% set in_pass = " and image_key %% %d = %d" % image_pass if image_pass is defined else "" %}
 with suspects as materialized (
     select
         detection_id, image_key, class_key, score, x_min, x_max, y_min, y_max, width, height, nearest_box_id, nearest_overlap
     from placed_detections
     -- TIDE gives a type even to what a crowd takes off the curve.
-    where verdict = 'fp'{{ " or reason = 'crowd'" if rules.name == "tide" }}
+    where (verdict = 'fp'{{ " or reason = 'crowd'" if rules.name == "tide" }}){{ in_pass }}
 ),
 
 -- An object is one thing whatever its labels, so none of them can be a class error.
@@ -21,7 +22,7 @@ things as (
         min({{ name }}) as {{ name }}{{ "," if not loop.last }}
 {% endfor %}
     from placed_boxes
-    where counted_lanes & {{ rules.primary_lanes }} != 0
+    where counted_lanes & {{ rules.primary_lanes }} != 0{{ in_pass }}
     group by object_id
 ),
 

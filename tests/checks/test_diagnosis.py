@@ -87,6 +87,15 @@ def test_mistakes_in_open_images_predictions(mistake, tmp_path):
     assert by_label(scene.evaluate(**remedy)) == pytest.approx(expected)
 
 
+def test_one_class_in_another_case_is_refused(tmp_path):
+    scene = random_scene(tmp_path, images=80)
+    expected = by_label(scene.evaluate())
+    for row in scene.predictions:
+        row[1] = row[1].replace("Car", "car")
+    assert "'car' for 'Car'" in scene.refusal()
+    assert by_label(scene.evaluate(class_map="names")) == expected
+
+
 def test_swapping_two_columns_by_name_leaves_the_ground_truth_alone(tmp_path):
     scene = random_scene(tmp_path)
     expected = by_label(scene.evaluate())
