@@ -163,7 +163,8 @@ def _open_images(db: duckdb.DuckDBPyConnection, folder: Path, shape: Shape) -> l
 def _relationships(db: duckdb.DuckDBPyConnection, folder: Path, shape: Shape) -> list[str]:
     _side_files(db, folder, shape)
     pair = """image_id(image) as ImageID, mid(class) as LabelName1, mid(class // 2) as LabelName2,
-        x as XMin1, x + w as XMax1, y as YMin1, y + h as YMax1, x as XMin2, x + w / 2 as XMax2, y as YMin2, y + h as YMax2,
+        x as XMin1, x + w as XMax1, y as YMin1, y + h as YMax1,
+        x as XMin2, x + w / 2 as XMax2, y as YMin2, y + h as YMax2,
         'relation_' || class % 10 as RelationshipLabel"""
     for table, name, score in (("objects", "boxes", ""), ("detections", "predictions", ", score as Score")):
         rounded = (
@@ -204,8 +205,10 @@ def _coco(db: duckdb.DuckDBPyConnection, folder: Path, shape: Shape) -> list[str
         del sections["categories"]
         label, found = "[class + 1] as description_ids", "pixels(x, y, w, h) as bbox, [score] as scores"
         sections["descriptions"] = """select class + 1 as id, repeat('word ', 1 + class % 11) as text,
-            {'type': if(class % 3 = 0, 'object_category', 'object_description')} as anno_info, list(image + 1 order by image) as image_ids
-            from (select image, class from objects union select image, class from detections) group by class order by class"""
+            {'type': if(class % 3 = 0, 'object_category', 'object_description')} as anno_info,
+            list(image + 1 order by image) as image_ids
+            from (select image, class from objects union select image, class from detections)
+            group by class order by class"""
     sections["annotations"] = f"select rowid + 1 as id, image + 1 as image_id, {label}, {truth} from objects"
     with (folder / "gt.json").open("w") as stream:
         stream.write('{"info": {}')
@@ -256,7 +259,8 @@ def _tfrecord(db: duckdb.DuckDBPyConnection, folder: Path, shape: Shape) -> list
 
 def _folders(db: duckdb.DuckDBPyConnection, folder: Path, shape: Shape) -> list[str]:
     box = "(x * 640)::integer + 1, (y * 480)::integer + 1, ((x + w) * 640)::integer + 1, ((y + h) * 480)::integer + 1"
-    xml = "<object><name>class{}</name><difficult>{}</difficult><bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax></bndbox></object>"
+    xml = "<object><name>class{}</name><difficult>{}</difficult>"
+    xml += "<bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax></bndbox></object>"
     size = f"<size><width>{WIDTH}</width><height>{HEIGHT}</height></size>"
     centre = "class, round(x + w / 2, 6), round(y + h / 2, 6), round(w, 6), round(h, 6)"
     files = {

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import base64
 import json
-import threading
 import zlib
 from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -23,26 +21,18 @@ FURTHEST_VERTEX, LONGEST_OUTLINE = 1e6, 2e7
 _DECODED = "struct(runs varchar, area double, x double, y double, width double, height double, fault varchar)"
 _PNG = "struct(segmentation varchar, width integer, height integer)"
 
-# Two threads in NumPy hand the interpreter back and forth at every call, and take twice as long as one.
-_IN_PYTHON = threading.Lock()
-
 
 def _coco() -> Any:
     return require("pycocotools.mask", "masks", "Evaluating masks")
 
 
 def _register(db: Database, name: str, function: Callable[..., Any], parameters: list[str], result: str) -> None:
-    @wraps(function)
-    def one_at_a_time(*columns: Any) -> Any:
-        with _IN_PYTHON:
-            return function(*columns)
-
     if name not in db.functions:
         _coco()
         db.functions.add(name)
         types: list[Any] = [duckdb.sqltype(parameter) for parameter in parameters]
         options: Any = {"type": "arrow", "null_handling": "special", "side_effects": True}
-        db.connection.create_function(name, one_at_a_time, types, duckdb.sqltype(result), **options)
+        db.connection.create_function(name, function, types, duckdb.sqltype(result), **options)
 
 
 def _rasterise(rings: Any, height: int, width: int) -> str:

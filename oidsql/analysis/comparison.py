@@ -65,7 +65,9 @@ class Comparison:
             )
 
     def _on_both(self, work: Any) -> list[Any]:
-        with ThreadPoolExecutor(1 if self._sessions[0] is self._sessions[1] else min(self._sessions[0].parallel_queries, 2)) as pool:
+        with ThreadPoolExecutor(
+            1 if self._sessions[0] is self._sessions[1] else min(self._sessions[0].parallel_queries, 2)
+        ) as pool:
             return list(pool.map(work, self._sessions))
 
     def _need_same_protocol(self) -> None:

@@ -112,9 +112,11 @@ class Session:
         return f"({self.db.sql('store/scan', paths=paths, row_number='')})"
 
     def ranked(self, template: str, ranking: Ranking, **context: object) -> str:
-        """The SQL of a template that computes AP. Lists of hits cannot spill, so too many are ranked in passes first."""
+        """The SQL of a template that computes AP. Lists of hits cannot spill, so many are ranked in passes."""
         hits = self.folder.manifest["counts"]["tp"] * len(ranking.tracks) * (2 if ranking.is_tagged else 1)
-        passes = math.ceil(hits * (1 + ranking.width / 4) * BYTES_PER_HIT / (2 if ranking.resamples else 1) / self.db.memory)
+        passes = math.ceil(
+            hits * (1 + ranking.width / 4) * BYTES_PER_HIT / (2 if ranking.resamples else 1) / self.db.memory
+        )
         if passes > 1 and self.runs_passes:
             context["stored_curves"] = self._in_passes(template, "curve_pass", passes, **context)
         return self.db.sql(template, **context)

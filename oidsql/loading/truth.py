@@ -221,6 +221,7 @@ def _check_sides(db: Database, loaded: Loaded) -> None:
         if is_fatal and row["truth_ids"]:
             raise OidsqlError(
                 f"{row['ids'] - row['shared']:,} of the {row['ids']:,} ids in the {name} are not in the ground truth, "
-                f"such as {some(row['strays'] or [])}.\nThe ground truth has {some(row['truth_ids'])}. Check that the two "
+                f"such as {some(row['strays'] or [])}.\n"
+                f"The ground truth has {some(row['truth_ids'])}. Check that the two "
                 "files belong together and spell their ids alike."
             )

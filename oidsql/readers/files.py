@@ -6,12 +6,14 @@ import codecs
 import gzip
 import hashlib
 import lzma
+import os
 import shutil
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -88,7 +90,7 @@ class Files:
         return path
 
     def encoding(self, path: Path) -> str | None:
-        names = (str(path), path.name, path.parent.name, "")
+        names = (str(path), path.name, path.parent.name, "") if self.encodings else ()
         return next((self.encodings[name] for name in names if name in self.encodings), None)
 
     @contextmanager
@@ -125,14 +127,21 @@ class Files:
             shutil.copyfileobj(stream, target, 1 << 20)
         return copy
 
-    def text(self, path: Path) -> str:
+    def text(self, path: Path, largest: int = LARGEST_TEXT_FILE) -> str:
         with self.open(path) as stream:
-            content = stream.read(LARGEST_TEXT_FILE + 1)
-            if len(content) > LARGEST_TEXT_FILE:
-                raise OidsqlError(f"{path} is over 64 MB, the limit for this kind of file. Is it the right file?")
+            content = read_at_most(stream, largest, path)
             if b"\0" in content:
                 raise not_utf8(str(path))
             return codecs.decode(content, "utf-8-sig")
+
+
+def read_at_most(stream: IO[bytes], largest: int, path: Path) -> bytes:
+    blocks = list(islice(iter(lambda: stream.read(100_000), b""), largest // 100_000 + 1))
+    if sum(map(len, blocks)) > largest:
+        raise OidsqlError(
+            f"{path} is over {largest // 10**6:,} MB, the limit for this kind of file. Is it the right one?"
+        )
+    return b"".join(blocks)
 
 
 def _decompressed(path: Path, stack: ExitStack) -> IO[bytes]:
@@ -158,4 +167,5 @@ def _decompressed(path: Path, stack: ExitStack) -> IO[bytes]:
 
 
 def files_in(folder: Path, *suffixes: str) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if kind_of(path) in suffixes and not path.name.startswith("."))
+    endings = tuple(suffix + packing for suffix in suffixes for packing in ("", *COMPRESSED))
+    return [folder / name for name in sorted(os.listdir(folder)) if name.lower().endswith(endings) and name[0] != "."]  # noqa: PTH208

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from oidsql.errors import OidsqlError, QueryError
-from oidsql.readers.files import not_utf8
 from oidsql.readers.source import Origin, Reading, Source, attribute_names
 from oidsql.templates import constant_rows, render
+
+LARGEST_FILE, BLOCK_LINES = 1_000_000_000, 2000
 
 
 class Places(Origin):
@@ -40,19 +41,21 @@ class TextLines(Origin):
     def __init__(self, reading: Reading, name: str, paths: list[Path], stems: list[str]) -> None:
         super().__init__(name)
         self.reading, self.paths = reading, paths
-        plain = [reading.files.plain(path) for path in paths]
-        self.select = render("read/text_lines", paths=plain, stems=stems)
+        # DuckDB reads one file of blocks many times faster than thousands of small files.
+        blocks = reading.files.scratch.file(".jsonl")
+        with blocks.open("w", encoding="utf-8") as stream:
+            for index, (path, stem) in enumerate(zip(paths, stems, strict=True)):
+                lines = reading.files.text(path, LARGEST_FILE).replace("\t", " ").splitlines()
+                for start in range(0, len(lines), BLOCK_LINES):
+                    block = {"file_index": index, "stem": stem, "lines_before": start}
+                    print(json.dumps(block | {"lines": lines[start : start + BLOCK_LINES]}), file=stream)
+        self.select = render("read/text_lines", path=blocks)
 
     def locate(self, row: int) -> str:
         index, line = self.reading.db.execute(f"select file_index, line from ({self.select}) limit 1 offset {row - 1}")[
             0
         ]
-        return f"{self.paths[index - 1]}, line {line}"
-
-    def explain(self, error: QueryError) -> OidsqlError:
-        for path in self.paths:
-            self.reading.files.text(path)  # Raises for the first file that is not UTF-8.
-        return not_utf8(self.name) if "UTF-8" in str(error) else super().explain(error)
+        return f"{self.paths[index]}, line {line}"
 
 
 def stem_of(path: Path, suffix: str) -> str:

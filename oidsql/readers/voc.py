@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from oidsql.errors import OidsqlError
-from oidsql.readers.files import LARGEST_TEXT_FILE, Files
+from oidsql.readers.files import LARGEST_TEXT_FILE, Files, read_at_most
 from oidsql.readers.parsed import Places, TextLines, parsed_source, stem_of
 from oidsql.readers.source import Reading, Source, Truth
 from oidsql.templates import render
@@ -18,7 +18,7 @@ _CORNERS = {"x_min": "xmin", "y_min": "ymin", "x_max": "xmax", "y_max": "ymax"}
 
 def _parse(files: Files, path: Path) -> ElementTree.Element:
     with files.open(path) as stream:
-        content = stream.read(LARGEST_TEXT_FILE)
+        content = read_at_most(stream, LARGEST_TEXT_FILE, path)
     if b"<!ENTITY" in content.replace(b"\0", b""):
         raise OidsqlError(f"{path} declares XML entities, which are not allowed. Write their values out.")
     try:

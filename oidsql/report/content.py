@@ -96,7 +96,8 @@ def slice_specs(session: Session, config: Config) -> list[SliceSpec]:
 
 def _slice(session: Session, spec: SliceSpec) -> Table:
     chosen = Slice(session, spec.where, spec.by)
-    table = _ask_ranked(session, chosen.sql, title=spec.title, keys=tuple(chosen.keys(per_class=False)), is_numbered=spec.is_numbered
+    table = _ask_ranked(
+        session, chosen.sql, title=spec.title, keys=tuple(chosen.keys(per_class=False)), is_numbered=spec.is_numbered
     )
     table.rows = [row for row in table.rows if row["boxes"]][:MOST_ROWS]
     return table

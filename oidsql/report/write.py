@@ -119,5 +119,6 @@ def _compared_slice(comparison: Comparison, spec: SliceSpec) -> content.Table:
     rows = [row for row in session.fetch(comparison.query(spec.where, spec.by)) if row["boxes"]][: content.MOST_ROWS]
     with session.showing():
         shown = chosen.sql()
-    return content.Table(shown, rows, spec.title, keys=tuple(chosen.keys(per_class=False)), is_numbered=spec.is_numbered
+    return content.Table(
+        shown, rows, spec.title, keys=tuple(chosen.keys(per_class=False)), is_numbered=spec.is_numbered
     )

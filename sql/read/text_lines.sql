@@ -1,29 +1,22 @@
 -- The words of each line of many text files, in order, without blank lines and comments.
-with files as (
-{% if paths %}
-    select
-        (row_number() over ())::integer as file_index,
-        string_split(ltrim(replace(replace(content, chr(13) || chr(10), chr(10)), chr(13), chr(10)), chr(65279)), chr(10)) as lines
-    from read_text({{ paths | literal }})
-{% else %}
-    select
-        0 as file_index,
-        []::varchar[] as lines
-{% endif %}
-),
-
-lines as (
+with lines as (
     select
         file_index,
-        generate_subscripts(lines, 1) as line,
-        list_filter(string_split(replace(unnest(lines), chr(9), ' '), ' '), lambda word: word != '') as words
-    from files
+        stem,
+        lines_before + generate_subscripts(lines, 1) as line,
+        string_split(ltrim(unnest(lines)), ' ') as parts
+    from read_json(
+        {{ path | literal }},
+        columns = {file_index: 'integer', stem: 'varchar', lines_before: 'integer', lines: 'varchar[]'},
+        format = 'newline_delimited',
+        hive_partitioning = false
+    )
 )
 
 select
     file_index,
+    stem,
     line,
-    words,
-    ({{ stems | literal }}::varchar[])[file_index] as stem
+    list_filter(parts, lambda word: word != '') as words
 from lines
-where words[1] not like '#%'
+where parts[1] != '' and not starts_with(parts[1], '#')

@@ -186,9 +186,8 @@ def test_thresholds_keep_tied_scores_together(target, expected, ranked):
 
 
 def test_counts_at_any_score_and_calibration(ranked):
-    assert [(row["tp"], row["fp"], row["missed"], row["f1"]) for row in ranked.thresholds(score=0.3).to_pylist()][
-        0
-    ] == (2, 2, 2, 0.5)
+    assert rows(ranked, "select tp, fp, missed, f1 from counts_at(0.3) limit 1") == [(2, 2, 2, 0.5)]
+    assert ranked.thresholds(score=0.3) == ranked.sql("from counts_at(0.3)")
     assert rows(ranked, "select image_id, fp, missed from image_metrics(0.3) where mistakes > 0") == [
         ("c", 1, 1),
         ("b", 1, 0),

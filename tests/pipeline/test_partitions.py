@@ -11,6 +11,7 @@ from distributed import Client, LocalCluster
 from support import evaluate_case, random_scene
 
 import oidsql
+from oidsql.analysis import session
 from oidsql.folder import write
 from oidsql.pipeline import plan
 
@@ -104,3 +105,14 @@ def test_a_run_opens_no_socket_and_leaves_nothing_behind(tmp_path, private_temp,
         "labels.csv",
         "predictions.csv",
     ]
+
+
+@pytest.mark.parametrize("name", ["oid-random-ties", "coco-random"])
+def test_a_report_made_in_passes_has_the_same_bytes(name, tmp_path, monkeypatch):
+    run = evaluate_case(name, tmp_path, out=tmp_path / "run")
+    whole, memory = run.report(tmp_path / "whole.html").read_bytes(), run.session.db.memory
+    monkeypatch.setattr(session, "BYTES_PER_DETECTION", memory * 2 // run.counts["detections"])
+    monkeypatch.setattr(session, "BYTES_PER_HIT", memory // run.counts["tp"] // 8)
+    again = oidsql.open(tmp_path / "run")
+    assert again.report(tmp_path / "passes.html").read_bytes() == whole
+    assert len(list(again.session.scratch.path.glob("*.parquet"))) > 4

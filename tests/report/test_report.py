@@ -69,7 +69,8 @@ def test_every_tables_sql_runs_as_shown(demo):
 def test_a_config_chooses_the_title_sections_slices_and_tables(demo, tmp_path):
     (tmp_path / "more.csv").write_text("ImageID,camera\nstreet_001,front\nstreet_002,rear\n")
     (config := tmp_path / "report.toml").write_text(
-        'title = "Mine"\nsections = ["tables", "slices"]\nattribute_slices = false\nintervals = false\nimages = "more.csv"\n'
+        'title = "Mine"\nsections = ["tables", "slices"]\nattribute_slices = false\n'
+        'intervals = false\nimages = "more.csv"\n'
         '[[slices]]\nby = "camera"\n[[tables]]\ntitle = "Sum"\nsql = "select 40 + 2 as answer;"\n'
     )
     command("report", demo / "baseline", "--out", tmp_path / "r.html", "--config", config)
