@@ -126,6 +126,7 @@ class Job:
 
     def _counts(self, scores: stages.Scores) -> dict[str, int]:
         data, tallies = self.loaded.data, scores.tallies
+        found = data.findings["detections"]
         hits, misses = tallies.get("tp", 0), tallies.get("fp", 0)
         return {
             **self.db.row("metrics/image_counts"),
@@ -135,6 +136,7 @@ class Job:
             "boxes": sum(row["boxes"] for row in scores.classes),
             "labels": data.labels.rows,
             "detections": data.detections.rows,
+            "has_one_score": int(data.detections.rows > 1 and found["lowest_score"] == found["highest_score"]),
             "tp": hits,
             "fp": misses,
             "ignored": data.detections.rows - hits - misses,

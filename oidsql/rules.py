@@ -31,6 +31,9 @@ class Cap:
     scope: Literal["image_and_class", "image", "class"]
     first: bool = False
 
+    def __str__(self) -> str:
+        return f"{self.limit:,} for each {self.scope.replace('_', ' ')}"
+
 
 @dataclass(frozen=True)
 class Figure:

@@ -94,12 +94,12 @@ class Run:
         """Run SQL over the views and macros. Without a query, list them."""
         return self.session.arrow(questions.listing(self.session) if query is None else query)
 
-    def join_images(self, images: Any) -> Run:
+    def join_images(self, images: Any, *, encoding: str | Iterable[str] = ()) -> Run:
         """Add a table of attributes, keyed by image id, to the `images` view and to slices, not to the folder."""
         from oidsql.analysis.late_images import join_images
 
         with system_errors():
-            join_images(self.session, images)
+            join_images(self.session, images, encoding)
         return self
 
     def slice(

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from oidsql.analysis.session import Session
 from oidsql.errors import OidsqlError, some
+from oidsql.inputs import several
 from oidsql.loading import attributes
 from oidsql.loading.truth import Loaded
 from oidsql.readers import formats, rows
@@ -11,9 +14,9 @@ from oidsql.readers.files import Files
 from oidsql.readers.source import Reading
 
 
-def join_images(session: Session, given: object) -> None:
+def join_images(session: Session, given: object, encoding: str | Iterable[str]) -> None:
     db, loaded = session.db, Loaded(session.data)
-    reading = Reading(db, Files(session.scratch))
+    reading = Reading(db, Files(session.scratch, several(encoding)))
     source = rows.read_images(reading, formats.open_table(reading, "image table", given, "images"))
     loaded.add_side(db, "image_table", "images", source)
     own = attributes.joins(db, "joined", loaded.attributes["images"], are_stacked=False)

@@ -14,7 +14,14 @@ from oidsql.rules import Rules
 LOW_COVERAGE = 0.75
 CUT_OFF_SCORE = 0.2
 NOTABLE_TIES = 0.02
-_CAP_SCOPES = {"image_and_class": "image and class", "image": "image", "class": "class"}
+
+
+def plain_figures(counts: dict[str, int]) -> str:
+    """What can be said of a detector without scores, over all classes."""
+    hits, judged, boxes = counts["tp"], counts["tp"] + counts["fp"], counts["boxes"]
+    if not judged or not boxes:
+        return "the counts of hits and false positives"
+    return f"precision {hits / judged:.3f}, recall {hits / boxes:.3f}, F1 {2 * hits / (judged + boxes):.3f}"
 
 
 def _truth(db: Database, data: Dataset, rules: Rules, tallies: dict[str, int]) -> Iterator[str]:
@@ -25,6 +32,10 @@ def _truth(db: Database, data: Dataset, rules: Rules, tallies: dict[str, int]) -
         yield f"{rules.name} does not expand along the hierarchy; it serves only for slices and reports."
     if data.labels.rows and rules.judges == "all":
         yield f"{rules.name} does not use the image labels: every detection counts."
+    if "group" in rules.stages and data.objects.rows and not rules.kinds.keys() & data.objects.columns:
+        yield (
+            "The ground truth has no IsGroupOf column, so no box is a group, and extra detections inside one are wrong."
+        )
     if (rows := objects.get("unknown_group")) and "group" in rules.stages:
         yield f"{count(rows, 'box')} with IsGroupOf -1 or empty read as ordinary; the reference takes them for groups."
     if (rows := objects.get("no_area")) and rules.matching == "greedy":
@@ -89,8 +100,7 @@ def _predictions(db: Database, data: Dataset, rules: Rules, scores: Scores) -> I
     elif found.get("inverted"):
         yield f"{count(found['inverted'], 'detection')} with a negative side can never match{first}."
     if rules.cap and tallies.get("over the cap"):
-        scope = f"{rules.cap.limit:,} for each {_CAP_SCOPES[rules.cap.scope]}"
-        yield f"{count(tallies['over the cap'], 'detection')} ignored for being over the cap of {scope}."
+        yield f"{count(tallies['over the cap'], 'detection')} ignored for being over the cap of {rules.cap}."
     if found.get("other_units") or (data.detections.units == "fractions" and found.get("large")):
         yield (
             f"{count(found.get('large') or rows, 'detection')} seem to be in other units than the ground truth's "
@@ -108,21 +118,14 @@ def _predictions(db: Database, data: Dataset, rules: Rules, scores: Scores) -> I
             yield (
                 "The masks come with boxes, so as in the reference the size figures sort them by the area of their box."
             )
-    yield from _scores(data, rules, tallies, scores.tied_share)
 
 
-def _scores(data: Dataset, rules: Rules, tallies: dict[str, int], tied_share: float) -> Iterator[str]:
+def _scores(data: Dataset, rules: Rules, scores: Scores, counts: dict[str, int]) -> Iterator[str]:
+    tallies, tied_share = scores.tallies, scores.tied_share
     found, rows = data.findings["detections"], data.detections.rows
     lowest, highest, hits = found["lowest_score"], found["highest_score"], tallies.get("tp", 0)
-    if lowest == highest and rows > 1:
-        boxes = tallies.get("objects", 0) + tallies.get("groups", 0)
-        judged = hits + tallies.get("fp", 0)
-        figures = ""
-        if boxes and judged:
-            figures = (
-                f": precision {hits / judged:.3f}, recall {hits / boxes:.3f}, F1 {2 * hits / (judged + boxes):.3f}"
-            )
-        yield f"Every score is {lowest:g}, so AP depends on the order of the rows. Go by these instead{figures}."
+    if counts["has_one_score"]:
+        yield f"Every score is {lowest:g}, so AP depends on the order of the rows. Go by {plain_figures(counts)}."
         return
     if rows >= EVIDENCE and lowest >= CUT_OFF_SCORE and highest <= 1:
         yield (
@@ -162,6 +165,8 @@ def notices(
     db: Database, data: Dataset, rules: Rules, scores: Scores, counts: dict[str, int], sample: float | None
 ) -> list[str]:
     found = [*_truth(db, data, rules, scores.tallies), *_predictions(db, data, rules, scores)]
+    if data.detections.rows:
+        found += _scores(data, rules, scores, counts)
     if rules.expands and data.has_hierarchy and data.detections.rows:
         found += _parents(db, rules, scores)
     annotated, covered = counts["annotated_images"], counts["covered_images"]

@@ -26,8 +26,9 @@ def _opened(given: dict[str, Any]) -> Iterator[Run]:
         given.pop("run"), **{name: given.pop(name) for name in ("threads", "memory_limit", "temp_dir")}
     ) as run:
         run.session.runs_passes = not given["show_sql"]
+        encoding = given.pop("encoding", ())
         if images := given.pop("images", None):
-            run.join_images(images)
+            run.join_images(images, encoding=encoding)
         yield run
 
 

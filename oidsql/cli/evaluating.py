@@ -23,19 +23,24 @@ def _figure(value: float | None) -> str:
 
 
 def describe(run: Run) -> str:
+    from oidsql.checks.notices import plain_figures
+
     counts, rules = run.counts, run.rules
     thresholds = f"{rules.thresholds[0]:g}" + f" to {rules.thresholds[-1]:g}" * (len(rules.thresholds) > 1)
     measure = (
         "" if rules.similarity == "label" else f"; {'OKS' if rules.similarity == 'keypoints' else 'IoU'} {thresholds}"
     )
+    cap = f"; at most {rules.cap}" if rules.cap else ""
     scope = f"over {counts['scored_classes']:,} of {count(counts['classes'], 'class')}"
     excluded = [
         f"{rows:,} {name.removeprefix('ignored: ')}" for name, rows in counts.items() if name.startswith("ignored: ")
     ]
+    if absorbed := counts["ignored"] - sum(rows for name, rows in counts.items() if name.startswith("ignored: ")):
+        excluded.append(f"{absorbed:,} by rules for groups, crowds and the like")
     reasons = f" ({', '.join(excluded)})" if excluded else ""
     labels = f" and {count(counts['labels'], 'image label')}" if counts["labels"] else ""
     lines = {
-        "Protocol": f"{run.protocol} ({rules.title}{measure})",
+        "Protocol": f"{run.protocol} ({rules.title}{measure}{cap})",
         **({"Unofficial": "; ".join(rules.departures)} if rules.departures else {}),
         "Images": f"{counts['images']:,}{' (a subset)' * run.is_subset}; {counts['covered_images']:,} of the "
         f"{counts['annotated_images']:,} with objects have detections",
@@ -49,6 +54,7 @@ def describe(run: Run) -> str:
         [
             *(f"{name:<11}{text}" for name, text in lines.items()),
             "",
+            *([f"Without scores, go by {plain_figures(counts)}."] if counts["has_one_score"] else []),
             f"{headline} {scope}{' of a subset' * run.is_subset}",
             *(["", output.table(("figure", "value"), others)] if others else []),
         ]

@@ -75,7 +75,10 @@ question = _together(
     click.option("--show-sql", is_flag=True, help="Print the query, for `oidsql sql`, instead of its result."),
     resources,
 )
-late_images = click.option("--images", metavar="FILE", help="A table of image attributes to join to the run.")
+late_images = _together(
+    click.option("--images", metavar="FILE", help="A table of image attributes to join to the run."),
+    click.option("--encoding", metavar="NAME", multiple=True, help="The encoding of that table, if it is not UTF-8."),
+)
 slicing = _together(
     click.option("--where", metavar="SQL", help="Keep the boxes for which this holds."),
     click.option("--by", metavar="SQL", multiple=True, help="Group by this expression. Repeatable."),

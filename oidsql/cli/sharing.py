@@ -59,7 +59,7 @@ def compare(
     limits = {name: given[name] for name in ("threads", "memory_limit", "temp_dir")}
     with oidsql.open(run_a, **limits) as a, oidsql.open(run_b, **limits) as b:
         for run in (a, b) if given["images"] else ():
-            run.join_images(given["images"])
+            run.join_images(given["images"], encoding=given["encoding"])
         comparison = oidsql.compare(
             a, b, intervals=not given["no_intervals"], resamples=given["resamples"], seed=given["seed"]
         )
@@ -102,9 +102,10 @@ def compare(
 @options.resources
 def report(run: str, out: str, config: str | None, image_folder: str | None, images: str | None, **limits: Any) -> None:
     """Write a run as one offline HTML file."""
+    encoding = limits.pop("encoding")
     with oidsql.open(run, **limits) as opened:
         if images:
-            opened.join_images(images)
+            opened.join_images(images, encoding=encoding)
         click.echo(f"Wrote {opened.report(out, config=config, image_folder=image_folder)}", err=True)
 
 

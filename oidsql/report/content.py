@@ -86,7 +86,7 @@ def slice_specs(session: Session, config: Config) -> list[SliceSpec]:
         specs.insert(
             min(len(specs), MOST_ATTRIBUTES),
             SliceSpec(
-                "Share of the image" if size == "relative_area" else "Size",
+                "Size (share of the image)" if size == "relative_area" else "Size",
                 [f"case {bands} end as value"],
                 is_numbered=True,
             ),

@@ -220,6 +220,7 @@ WARNINGS = {
     "share their score": set_column("predictions", 2, lambda score: round(score, 1)),
     "reference differs": set_column("predictions", 2, lambda score: score - 20),
     "machine-generated": set_column("labels", 2, lambda _: 0.8),
+    "no IsGroupOf column": lambda scene: scene.box_header.__setitem__(6, "other"),
     "IsGroupOf -1": set_column("boxes", 6, lambda _: -1),
     "Only 1 of the 40 images.*--image-list": lambda scene: setattr(
         scene, "predictions", [row for row in scene.predictions if row[0] == "0001"]

@@ -43,6 +43,14 @@ def test_the_table_says_what_a_person_wants_to_know(tmp_path):
     assert result.stderr.count("class outside the hierarchy") == 1
 
 
+def test_the_cap_is_printed_with_the_number_and_plain_figures_lead_without_scores(tmp_path):
+    case = [CASES / "lvis-fixed-class-cap" / name for name in ("gt.json", "dt.json")]
+    assert "at most 300 for each image" in command("evaluate", *case).stdout
+    assert "at most 10,000 for each class" in command("evaluate", *case, "--protocol", "lvis-fixed-bbox").stdout
+    scene = Scene(tmp_path, [["a", "Car", *LEFT, 0]], [["a", "Car", 1, *LEFT], ["a", "Car", 1, 0.5, 1, 0.5, 1]])
+    assert "precision 0.500, recall 1.000, F1 0.667.\nmAP" in command("evaluate", *scene.arguments()).stdout
+
+
 def test_json_and_csv_hold_the_figures_with_null_for_undefined(tmp_path):
     arguments = Scene(tmp_path, [["a", "Dog", *LEFT, 0]], [["a", "Dog", 0.9, *LEFT]]).arguments()
     found = command_rows("evaluate", *arguments)
