@@ -1,21 +1,24 @@
 -- For each column of text or JSON, the narrowest type that keeps every value. "007" stays text, and so does a long id.
-with types as (
-{% for name, kind in kinds.items() %}
-    {{ "union all" if not loop.first }}
+with spellings as (
+    select distinct
+        unnest(range(1, {{ kinds | length + 1 }})) as place,
+        unnest([{% for name in kinds %}{{ name | identifier }}::varchar{{ ", " if not loop.last }}{% endfor %}]) as written
+    from ({{ rows }}) as given
+),
+
+types as (
     select
-        {{ loop.index }} as place,
+        place,
         case
             when regexp_full_match(item, '-?(0|[1-9][0-9]{0,17})(\.0)?') then 1
-            when regexp_full_match(item, '-?(0|[1-9][0-9]{0,14})([.{{ "," if kind == "text" }}][0-9]+)?([eE][-+][0-9]{1,2})?|NaN') then 2
+            when regexp_full_match(item, '-?(0|[1-9][0-9]{0,14})([.,][0-9]+)?([eE][-+][0-9]{1,2})?|NaN') then 2
             when lower(item) in ('true', 'false') then 4
             else 8
         end
         -- With three digits after a comma, it could be thousands.
         | if(regexp_full_match(item, '-?[1-9][0-9]{0,2},[0-9]{3}'), 8, 0) as seen
-    from (select distinct {{ name | identifier }}::varchar as written from ({{ rows }}) as given) as spellings
-    cross join lateral (select trim(spellings.written) as item) as trimmed
+    from (select place, trim(written) as item from spellings) as trimmed
     where item != ''
-{% endfor %}
 )
 
 select

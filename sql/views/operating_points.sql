@@ -2,27 +2,51 @@
 -- Needs a run.
 {% set lane = rules.primary_lanes %}
 with judged as not materialized (
-    select class_key, score, (hit_lanes & {{ lane }} != 0)::integer as is_hit
+    select class_key, score, hit_lanes & {{ lane }} != 0 as is_hit
     from stored_detections
     where (hit_lanes | miss_lanes) & {{ lane }} != 0
 ),
 
--- The default frame takes in every detection of an equal score, as a threshold does.
-counted as (
+-- What comes before each class, when the classes follow each other.
+starts as (
+    select
+        class_key,
+        (sum(count(*)) over earlier - count(*))::bigint as kept,
+        (sum(count_if(is_hit)) over earlier - count_if(is_hit))::bigint as tp
+    from judged
+    group by class_key
+    window earlier as (order by class_key)
+),
+
+-- A sort and plain row numbers, which need no memory for each class. A threshold takes in every detection of
+-- its score, so hits come last among equals and the last of them has the counts.
+running as (
 {% for key in ("class_key", "null::integer") %}
     {{ "union all" if not loop.first }}
-    select distinct class_key, score, tp, kept from (
-        select
-            {{ key }} as class_key,
-            score,
-            is_hit,
-            (sum(is_hit) over above)::bigint as tp,
-            count(*) over above as kept
-        from judged
-        window above as ({{ "partition by judged.class_key " if loop.first }}order by score desc)
-    ) as running
-    where is_hit = 1
+    select {{ key }} as class_key, score, max(hits) as tp, max(place) as kept
+    from (
+        select *, row_number() over () as hits
+        from (
+            select *, row_number() over () as place
+            from (
+                select {{ "class_key, " if loop.first }}score, is_hit from judged
+                order by {{ "class_key, " if loop.first }}score desc, is_hit
+            ) as ordered
+        ) as numbered
+        where is_hit
+    ) as hits_only
+    group by {{ "class_key, " if loop.first }}score
 {% endfor %}
+),
+
+counted as (
+    select
+        running.class_key,
+        running.score,
+        running.tp - coalesce(starts.tp, 0) as tp,
+        running.kept - coalesce(starts.kept, 0) as kept
+    from running
+    left join starts on running.class_key = starts.class_key
 ),
 
 totals as (
