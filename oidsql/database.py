@@ -50,6 +50,19 @@ def parse_size(size: str | int) -> int:
     return int(float(found[1]) * (1024 if found[3] else 1000) ** UNITS[found[2]])
 
 
+def without_last_semicolon(statements: str) -> str:
+    """DuckDB wraps the text of the last statement in others, where a semicolon or a comment after it is an error."""
+    if ";" not in statements:
+        return statements
+    text = statements.encode()
+    for start, kind in reversed(duckdb.tokenize(statements)):
+        if text[start : start + 1] == b";":
+            text = text[:start]
+        elif kind != duckdb.token_type.comment:
+            break
+    return text.decode()
+
+
 @contextmanager
 def _translated_errors() -> Iterator[None]:
     try:
@@ -144,7 +157,7 @@ class Database:
     def relation(self, statements: str) -> Iterator[duckdb.DuckDBPyRelation | None]:
         """The unread result of the last statement, or None if it has none."""
         with _translated_errors():
-            yield self.connection.sql(statements)
+            yield self.connection.sql(without_last_semicolon(statements))
 
     def arrow(self, statements: str) -> pa.Table:
         import pyarrow as pa

@@ -68,7 +68,7 @@ _VIEW_COLUMNS = """
     aspect_ratio relative_area pixel_area hit_lanes miss_lanes reached_lanes counted_lanes is_evaluated is_present
     ancestors parents description description_words exclusion rowid file_row_number source_row part bucket
     written_image written_label found_lanes image_width image_height late_row side_row
-    annotated_key is_group_box subtree_of place suspicion change
+    boxes images classes annotated_key is_group_box subtree_of place suspicion change
 """
 # A user's column with one of these names gets the prefix `source_`.
 RESERVED = frozenset(_VIEW_COLUMNS.split()).union(

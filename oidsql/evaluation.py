@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 from oidsql.database import Resources
 from oidsql.errors import system_errors
-from oidsql.folder.commit import check_destination, replacing
+from oidsql.folder.commit import check_destination, check_outputs, replacing
 from oidsql.folder.manifest import Folder
 from oidsql.inputs import Data, Inputs
 from oidsql.job import Job
@@ -34,7 +34,7 @@ def evaluate(
     labels: Data = None,
     hierarchy: str | Path | None = None,
     no_hierarchy: bool = False,
-    classes: str | Path | None = None,
+    classes: str | Path | Sequence[str] | Mapping[Any, str] | None = None,
     images: Data = None,
     image_list: str | Path | Iterable[object] | None = None,
     masks: Data = None,
@@ -42,9 +42,9 @@ def evaluate(
     relationships: str | Path | None = None,
     iou: Numbers | None = None,
     group_weight: float | None = None,
-    corloc: bool = False,
+    corloc: bool | None = None,
     max_dets: Numbers | None = None,
-    class_agnostic: bool = False,
+    class_agnostic: bool | None = None,
     dets_per_class: int | None = None,
     sigmas: Numbers | None = None,
     sample: float | str | None = None,
@@ -81,6 +81,7 @@ def evaluate(
     with system_errors(), Progress(is_wanted=progress and not show_sql, writes=wants_tables) as bar:
         if out is not None:
             check_destination(Path(out))
+        check_outputs([report], list(vars(_pick(Inputs, arguments)).values()))
         job = Job(_pick(Inputs, arguments), resources, show_sql)
         try:
             job.evaluate(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from oidsql.database import Database, Resources
 from oidsql.errors import OidsqlError, system_errors
-from oidsql.folder.commit import replacing_file
+from oidsql.folder.commit import check_outputs, replacing_file
 from oidsql.templates import constant_rows, literal
 
 if TYPE_CHECKING:
@@ -62,6 +62,10 @@ def write_submission(run: Run, path: Path) -> None:
     table = session.data.detections
     if not table.box_format:
         raise OidsqlError("There are no boxes or masks to export. Import or evaluate the predictions first.")
+    if session.rules.similarity in ("mask", "keypoints") and "mask_width" not in table.columns:
+        raise OidsqlError(
+            "A submission cannot hold COCO-style masks or keypoints. To export their boxes, use a coco-bbox run."
+        )
     faults = session.fetch(session.db.sql("check/submission"))[0]
     if faults["spaced_label"]:
         raise OidsqlError(
@@ -90,6 +94,7 @@ def expand_file(annotations: str | Path, hierarchy: str | Path, out: str | Path,
     if kind not in ("boxes", "labels"):
         raise OidsqlError(f"kind is {kind!r}, but must be boxes or labels.")
     with system_errors():
+        check_outputs([out], [annotations, hierarchy])
         scratch = Scratch()
         db, files = Database(scratch.path, Resources()), Files(scratch)
         table = DelimitedTable(Reading(db, files), files.find("annotations", annotations))

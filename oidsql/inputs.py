@@ -21,7 +21,7 @@ class Inputs:
     labels: Data = None
     hierarchy: str | Path | None = None
     no_hierarchy: bool = False
-    classes: str | Path | None = None
+    classes: Data = None
     images: Data = None
     image_list: str | Path | Iterable[object] | None = None
     masks: Data = None

@@ -85,7 +85,8 @@ class Job:
     ) -> None:
         db, given = self.db, options.given()
         if self.source and self.source.is_run and protocol in (None, self.source.manifest["protocol"]):
-            protocol, given = self.source.manifest["protocol"], self.source.options | given
+            kept = {name: value for name, value in self.source.options.items() if getattr(options, name) is None}
+            protocol, given = self.source.manifest["protocol"], kept | given
         compares_shapes = protocol is not None and protocol_named(protocol).similarity in ("mask", "keypoints")
         self.reading.keeps_shapes, self.reading.keeps_extras = keeps_extras or compares_shapes, keeps_extras
         try:

@@ -39,9 +39,9 @@ def _counts(flag: str, given: Numbers) -> tuple[int, ...]:
 class Options:
     iou: Numbers | None = None
     group_weight: float | None = None
-    corloc: bool = False
+    corloc: bool | None = None
     max_dets: Numbers | None = None
-    class_agnostic: bool = False
+    class_agnostic: bool | None = None
     dets_per_class: int | None = None
     sigmas: Numbers | None = None
     sample: float | str | None = None

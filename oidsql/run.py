@@ -26,6 +26,7 @@ class Run:
 
     def __init__(self, source: Folder | Job, resources: Resources, class_rows: list[Row] | None = None) -> None:
         self._source, self._resources = source, resources
+        self._is_closed = False
         self._class_rows = class_rows if isinstance(source, Folder) else source.classes
         results = source.manifest if isinstance(source, Folder) else source.results
         self.protocol: str = results["protocol"]
@@ -54,10 +55,15 @@ class Run:
     def is_subset(self) -> bool:
         return bool(self.counts.get("left_out_images"))
 
+    def _open_source(self) -> Folder | Job:
+        if self._is_closed:
+            raise OidsqlError("This run is closed. Ask before closing it, or store it with out= and open that.")
+        return self._source
+
     @cached_property
     def session(self) -> Session:
         """A run without a folder writes its tables into its working files here, so every query has one source."""
-        source = self._source
+        source = self._open_source()
         if isinstance(source, Folder):
             return Session(source, self._resources)
         with system_errors():
@@ -74,9 +80,9 @@ class Run:
     @property
     def per_class(self) -> pa.Table:
         """The `class_metrics` view. It needs none of the full tables."""
-        if isinstance(self._source, Folder):
+        if isinstance(source := self._open_source(), Folder):
             return self.sql("from class_metrics")
-        return self._source.db.arrow("select * exclude (class_key) from class_metrics order by class_key")
+        return source.db.arrow("select * exclude (class_key) from class_metrics order by class_key")
 
     def to_dict(self) -> dict[str, Any]:
         """What `oidsql evaluate --format json` prints."""
@@ -209,6 +215,7 @@ class Run:
 
     def close(self) -> None:
         """Free memory and working files now. The figures stay readable."""
+        self._is_closed = True
         for holder in (self.__dict__.pop("session", None), self.__dict__.pop("_job", self._source)):
             if holder is not None and not isinstance(holder, Folder):
                 holder.close()

@@ -12,14 +12,13 @@ from oidsql import run as runs
 from oidsql.analysis.slices import Slice
 from oidsql.errors import OidsqlError
 from oidsql.inputs import several
-from oidsql.options import numbers
 from oidsql.rules import RESAMPLES
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 _DIFFERENT = {
-    "objects": "boxes",
+    "objects": "boxes or their order",
     "images": "sets of images",
     "boxes": "classes, hierarchies or flags",
     "labels": "image labels",
@@ -59,8 +58,7 @@ class Comparison:
         if not self.is_same_protocol and digests[0]["detections"] != digests[1]["detections"]:
             raise OidsqlError(
                 "The runs differ both in their predictions and in their protocol or options "
-                f"({a.protocol} {a.options or ''} "
-                f"and {b.protocol} {b.options or ''}).\n"
+                f"({' against '.join(', '.join([run.protocol, *run.rules.departures]) for run in (a, b))}).\n"
                 "Evaluate both the same way, or one set of predictions both ways."
             )
 
@@ -85,12 +83,23 @@ class Comparison:
     ) -> str:
         """The SQL, for A's session, of the differences of a slice."""
         self._need_same_protocol()
-        by = several(by)
-        keys: list[str] = []
+        slices = {}
+        for side, session in zip("AB", self._sessions, strict=True):
+            try:
+                slices[session] = Slice(session, where, several(by))
+            except OidsqlError as error:
+                raise OidsqlError(f"In run {side}, {error}") from None
+        digests = self._on_both(lambda session: slices[session].digest())
+        if digests[0] != digests[1]:
+            raise OidsqlError(
+                "The two runs have different values in this slice's columns, so its groups "
+                "would hold different boxes.\n"
+                "Give both the same image attributes with --images, or evaluate both from the same files."
+            )
+        keys = slices[self._sessions[0]].keys(per_class=per_class)
 
         def measure(session: Any) -> dict[str, pa.Table]:
-            chosen = Slice(session, where, by)
-            keys[:] = chosen.keys(per_class=per_class)
+            chosen = slices[session]
             counts = {"estimates": 0, **({"resamples": self._resamples} if self._resamples else {})}
             return {
                 name: session.arrow(
@@ -150,7 +159,7 @@ class Comparison:
 
     def passes(self, max_drop: float) -> bool:
         """False if the headline figure falls by more than `max_drop`, on the scale of 0 to 1."""
-        limit, difference = numbers("--max-drop", max_drop)[0], self.difference
+        limit, difference = float(max_drop), self.difference
         if not 0 <= limit <= 1:
             raise OidsqlError(f"--max-drop is {max_drop}, but must be from 0 to 1: half a point is 0.005.")
         if difference is None:

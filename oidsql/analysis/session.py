@@ -21,6 +21,7 @@ from oidsql.options import rules_for
 from oidsql.pipeline.ranking import Ranking
 from oidsql.rules import Range, Rules
 from oidsql.scratch import Scratch
+from oidsql.templates import identifier
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -82,8 +83,16 @@ class Session:
     def _make(self, name: str) -> None:
         if name in self._made:
             return
-        if name.removeprefix("stored_") in self.folder.tables and name.startswith("stored_"):
-            self.db.view(name, f"from {self.folder.scan(name.removeprefix('stored_'))}", shared=True)
+        layer, _, table = name.partition("_")
+        if layer in ("stored", "wide") and table in self.folder.tables:
+            # Only `wide_*` has the user's columns, whose names could otherwise shadow those in our own queries.
+            own = (
+                self.data.table(table).attributes
+                if layer == "stored" and table in ("detections", "images", "classes")
+                else []
+            )
+            hidden = f" exclude ({', '.join(map(identifier, own))})" if own else ""
+            self.db.view(name, f"select *{hidden} from {self.folder.scan(table)}", shared=True)
         elif (entry := catalog().get(name)) and (self.folder.is_run or not entry.needs_run):
             query = self._definition(name)
             for needed in [*relations_read(query), *re.findall(r"'(\w+)'", entry.parameters or "")]:
@@ -182,7 +191,8 @@ class Session:
                 self.need_run(f"`{missing[1].removeprefix('stored_')}`")
             names = ", ".join(entry.name for entry in catalog().values() if not entry.is_internal)
             return QueryError(f"There is no view, macro or function `{missing[1]}`. The views and macros are: {names}.")
-        return error
+        # A value that cannot be converted is found only as the query runs, deep inside SQL that the user did not write.
+        return QueryError(text.partition("\n\nLINE")[0]) if text.startswith("Conversion Error") else error
 
     def arrow(self, query: str, *, is_ours: bool = False) -> pa.Table:
         with self.prepared(query, is_ours=is_ours):

@@ -88,7 +88,10 @@ class Slice:
         try:
             sql = str(duckdb.SQLExpression(named[1] if named else text))
         except duckdb.Error as error:
-            raise OidsqlError(f"{flag} {text!r} is not one SQL expression: {str(error).splitlines()[0]}") from None
+            raise OidsqlError(
+                f"{flag} {text!r} is not one SQL expression ({str(error).splitlines()[0]}).\n"
+                'Put a column name that has spaces, or that is an SQL word, in "double quotes".'
+            ) from None
         name = named[2] if named else text.strip()
         return sql, name[1:-1] if re.fullmatch(r'"[^"]+"', name) else name
 
@@ -175,9 +178,20 @@ class Slice:
             most_streams=self.session.most_groups if any(term.reach != "box" for term in self.terms) else 1,
         )
         terms = [Term(self._name(term, per_class), term.key, term.sql, term.reach) for term in self.terms]
-        is_by_image = all(term.is_by_image for term in every)
-        context = {"conditions": self.conditions, "uses": self.uses, "blanks": self.blanks, "is_by_image": is_by_image}
-        return self.session.ranked("analysis/slice", measure.ranking, terms=terms, measure=measure, **context)
+        return self.session.ranked("analysis/slice", measure.ranking, terms=terms, measure=measure, **self._context())
+
+    def _context(self) -> dict[str, object]:
+        is_by_image = all(term.is_by_image for term in (*self.terms, *self.conditions))
+        return {"conditions": self.conditions, "uses": self.uses, "blanks": self.blanks, "is_by_image": is_by_image}
+
+    def digest(self) -> object:
+        """Equal for two runs only if the slice divides their ground truth alike."""
+        if not self.terms and not self.conditions:
+            return None
+        measure = Measure(self.session.rules)
+        return self.session.fetch(
+            self.db.sql("analysis/slice_digest", terms=self.terms, measure=measure, **self._context())
+        )
 
     def with_intervals(
         self, figure: str | None = None, *, per_class: bool = False, resamples: int = RESAMPLES, seed: int = 0

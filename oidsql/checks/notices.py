@@ -176,7 +176,8 @@ def notices(
             "missed. If the model ran on a part of the images, name them with --image-list."
         )
     if counts["left_out_images"]:
-        how = f"a {sample * 100:g}% sample" if sample else "the image list"
+        ways = [f"a {sample * 100:g}% sample"] if sample and sample < 1 else []
+        how = " of ".join([*ways, *["the image list"] * data.has_image_list])
         found.append(
             f"This is a subset: {counts['images']:,} images ({how}), with ground truth for "
             f"{counts['scored_classes']:,} of "

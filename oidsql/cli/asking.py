@@ -45,7 +45,7 @@ def _print_listing(run: Run) -> None:
         click.echo("".join(f"    {line}\n" for line in lines[2:]))
 
 
-@click.command()
+@options.command()
 @options.question
 @click.argument("query", required=False)
 @click.option("--file", metavar="FILE.sql", help="Read the query from a file, or from standard input for -.")
@@ -56,9 +56,10 @@ def sql(query: str | None, file: str | None, **given: Any) -> None:
 
     if query is not None and file:
         raise click.UsageError("Give a QUERY or --file, not both.")
+    encoding = given["encoding"]
     with _opened(given) as run:
         if file:
-            query = sys.stdin.read() if file == "-" else Files(run.session.scratch).text(Path(file))
+            query = sys.stdin.read() if file == "-" else Files(run.session.scratch, encoding).text(Path(file))
         if query is not None:
             output.answer(run.session, query, **given, is_ours=False)
         elif given["output_format"] == "table" and not given["out"]:
@@ -67,7 +68,7 @@ def sql(query: str | None, file: str | None, **given: Any) -> None:
             output.answer(run.session, questions.listing(run.session), **given)
 
 
-@click.command("slice")
+@options.command("slice")
 @options.question
 @options.slicing
 @click.option("--intervals", is_flag=True, help="Add 95% intervals, by resampling the images.")
@@ -79,7 +80,7 @@ def slice_(where: str | None, by: tuple[str, ...], **given: Any) -> None:
         output.answer(run.session, questions.slice_query(run.session, where, by, **chosen), **given, is_ours=False)
 
 
-@click.command()
+@options.command()
 @options.question
 @click.argument("image_id")
 def explain(image_id: str, **given: Any) -> None:
@@ -96,7 +97,7 @@ def explain(image_id: str, **given: Any) -> None:
         click.echo(output.table(("reason", "rule"), {row["reason"]: row["rule"] for row in rows}.items()))
 
 
-@click.command()
+@options.command()
 @options.question
 @click.option("--tide", is_flag=True, help="Match again by the TIDE toolbox's rules, to get its figures.")
 @click.option("--confusions", is_flag=True, help="List the classes that are taken for each other instead.")
@@ -127,7 +128,7 @@ def errors(
             output.answer(asked.session, query, **given)
 
 
-@click.command()
+@options.command()
 @options.question
 @click.option("--precision", type=float, help="The threshold with the most recall at this precision.")
 @click.option("--recall", type=float, help="The threshold with the most precision at this recall.")
@@ -139,7 +140,7 @@ def thresholds(precision: float | None, recall: float | None, score: float | Non
         output.answer(run.session, questions.thresholds(precision, recall, score), **given)
 
 
-@click.command()
+@options.command()
 @options.question
 @click.option("--bins", type=int, default=10, show_default=True, help="The number of score bands.")
 def calibration(bins: int, **given: Any) -> None:
@@ -149,7 +150,7 @@ def calibration(bins: int, **given: Any) -> None:
         output.answer(run.session, questions.calibration(run.session, bins), **given)
 
 
-@click.command()
+@options.command()
 @options.question
 @click.option(
     "--by",

@@ -88,7 +88,7 @@ def _print_csv(run: Run) -> None:
     output.print_values(columns, [(run.protocol, *row) for row in rows], "csv")
 
 
-@click.command()
+@options.command()
 @options.inputs
 @click.option(
     "--protocol",
@@ -97,9 +97,9 @@ def _print_csv(run: Run) -> None:
 )
 @click.option("--iou", metavar="T[,T...]", help="The overlap threshold; several under COCO's matching.")
 @click.option("--group-weight", type=float, help="What a group-of box counts for.")
-@click.option("--corloc", is_flag=True, help="Add CorLoc.")
+@click.option("--corloc/--no-corloc", default=None, help="Add CorLoc.")
 @click.option("--max-dets", metavar="N[,N...]", help="The caps on detections, as in 1,10,300.")
-@click.option("--class-agnostic", is_flag=True, help="Match without regard to class.")
+@click.option("--class-agnostic/--no-class-agnostic", default=None, help="Match without regard to class.")
 @click.option("--dets-per-class", type=int, help="The cap of LVIS AP-fixed.")
 @click.option("--sigmas", metavar="S,S,...", help="The keypoint constants of another skeleton.")
 @click.option("--sample", metavar="SHARE", help="Evaluate a stable subset of the images, such as 2%.")
@@ -132,7 +132,7 @@ def evaluate(
         output.warn(run.warnings)
 
 
-@click.command("import")
+@options.command("import")
 @options.inputs
 @options.fixes
 @click.option("--out", metavar="DIR", required=True, help="The dataset folder to write.")
@@ -150,7 +150,7 @@ def import_(predictions: tuple[str, ...], output_format: str, **given: Any) -> N
         output.warn(dataset.warnings)
 
 
-@click.command()
+@options.command()
 @click.option("--out", metavar="DIR", default="oidsql-demo", show_default=True, help="The folder to write.")
 def demo(out: str) -> None:
     """Make a small synthetic dataset, evaluate two detectors on it and write a report."""

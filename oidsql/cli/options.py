@@ -10,6 +10,24 @@ from oidsql.rules import RESAMPLES
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
+OUTPUTS = ("out", "report", "metrics_csv", "metrics")
+
+
+class CarefulCommand(click.Command):
+    """A command that never writes over one of its inputs."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if outputs := [ctx.params[name] for name in OUTPUTS if ctx.params.get(name)]:
+            from oidsql.folder.commit import check_outputs
+
+            check_outputs(outputs, [value for name, value in ctx.params.items() if name not in OUTPUTS])
+        return super().invoke(ctx)
+
+
+def command(name: str | None = None) -> Callable[[Callable[..., Any]], click.Command]:
+    return click.command(name, cls=CarefulCommand)
+
+
 def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def apply(command: Command) -> Command:
         for option in reversed(options):
@@ -77,7 +95,7 @@ question = _together(
 )
 late_images = _together(
     click.option("--images", metavar="FILE", help="A table of image attributes to join to the run."),
-    click.option("--encoding", metavar="NAME", multiple=True, help="The encoding of that table, if it is not UTF-8."),
+    click.option("--encoding", metavar="[FILE=]NAME", multiple=True, help="The encoding of text that is not UTF-8."),
 )
 slicing = _together(
     click.option("--where", metavar="SQL", help="Keep the boxes for which this holds."),

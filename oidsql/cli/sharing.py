@@ -39,7 +39,7 @@ def _print_comparison(comparison: oidsql.Comparison, slice_query: str | None) ->
     output.warn(["These runs are subsets, and small subsets read high."] * comparison.a.is_subset)
 
 
-@click.command()
+@options.command()
 @click.argument("run_a")
 @click.argument("run_b")
 @options.slicing
@@ -56,6 +56,9 @@ def compare(
     run_a: str, run_b: str, where: str | None, by: tuple[str, ...], max_drop: float | None, **given: Any
 ) -> None:
     """RUN_B minus RUN_A: overall, by class and by slice. For two protocols, the verdicts that changed."""
+    is_sliced = bool(where or by or given["per_class"] or given["figure"])
+    if is_sliced and given["objects"]:
+        raise click.UsageError("--objects lists every changed object, so it cannot go with a slice.")
     limits = {name: given[name] for name in ("threads", "memory_limit", "temp_dir")}
     with oidsql.open(run_a, **limits) as a, oidsql.open(run_b, **limits) as b:
         for run in (a, b) if given["images"] else ():
@@ -66,7 +69,6 @@ def compare(
         passes = max_drop is None or comparison.passes(max_drop)
         if given["report"]:
             comparison.report(given["report"], by=by, config=given["config"])
-        is_sliced = bool(where or by or given["per_class"] or given["figure"])
         if given["objects"] or not (comparison.is_same_protocol or is_sliced):
             query = comparison.objects_query if given["objects"] else comparison.verdicts_query
             output.answer(a.session, query, given["output_format"], given["out"])
@@ -93,7 +95,7 @@ def compare(
             raise SystemExit(1)
 
 
-@click.command()
+@options.command()
 @click.argument("run")
 @click.option("--out", metavar="FILE", required=True, help="An .html file, or a .md summary for a pull request.")
 @click.option("--config", metavar="report.toml", help="The title, sections, slices and your own SQL tables.")
@@ -109,7 +111,7 @@ def report(run: str, out: str, config: str | None, image_folder: str | None, ima
         click.echo(f"Wrote {opened.report(out, config=config, image_folder=image_folder)}", err=True)
 
 
-@click.command()
+@options.command()
 @click.argument("run")
 @options.output_format
 @options.resources
@@ -123,7 +125,7 @@ def verify(run: str, output_format: str, **limits: Any) -> None:
         raise SystemExit(1)
 
 
-@click.command()
+@options.command()
 @click.argument("run")
 @click.option("--out", metavar="FILE.csv", required=True, help="The submission to write.")
 @options.resources

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 import oidsql
-from oidsql.cli import output
+from oidsql.cli import options, output
 from oidsql.cli.evaluating import describe
 from oidsql.cli.options import Command
 from oidsql.errors import OidsqlError
@@ -35,7 +35,7 @@ def _evaluate(metrics: str | Path, *inputs: object, display_names: bool = False,
         output.warn(run.warnings)
 
 
-@click.command("tf-expand")
+@options.command("tf-expand")
 @_flag("--json_hierarchy_file", about="The class hierarchy.")
 @_flag("--input_annotations", about="Boxes, masks or image labels.")
 @_flag("--output_annotations", about="The expanded file to write.")
@@ -49,7 +49,7 @@ def expand(json_hierarchy_file: str, input_annotations: str, output_annotations:
     )
 
 
-@click.command("tf-challenge")
+@options.command("tf-challenge")
 @_flag("--input_annotations_boxes", "boxes", about="Expanded boxes.")
 @_flag("--input_annotations_labels", "labels", about="Expanded image labels.")
 @_flag("--input_class_labelmap", "classes", about="The label map.")
@@ -68,7 +68,7 @@ def challenge(boxes: str, predictions: str, metrics: str, **sides: Any) -> None:
     )
 
 
-@click.command("tf-vrd")
+@options.command("tf-vrd")
 @_flag("--input_annotations_vrd", "--input_annotations_boxes", "truth", about="The relationships.")
 @_flag("--input_annotations_labels", "labels", about="The image labels.")
 @_flag("--input_class_labelmap", "classes", about="The label map of classes and attributes.")
@@ -90,7 +90,7 @@ def _config(path: str, wrapper: str) -> dict[str, list[Any]]:
     return next((inner for inner in message.get(wrapper, []) if isinstance(inner, dict)), message)
 
 
-@click.command("tf-offline")
+@options.command("tf-offline")
 @click.option("--eval_dir", metavar="DIR", required=True, help="Where metrics.csv is written.")
 @_flag("--eval_config_path", about="A config with metrics_set.")
 @_flag("--input_config_path", about="A config with label_map_path and tf_record_input_reader.")

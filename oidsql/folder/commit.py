@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,6 +32,20 @@ def check_destination(destination: Path) -> None:
             f"{destination} holds {some(others)} and is not a run or dataset folder, so it is left as it is. "
             "Give --out a new or empty folder."
         )
+
+
+def check_outputs(outputs: Iterable[object], inputs: Iterable[object]) -> None:
+    """Refuse to write over a file that is being read. Either can hold other values than paths, and lists."""
+
+    def files(values: Iterable[object]) -> list[Path]:
+        flat = [item for value in values for item in (value if isinstance(value, list | tuple) else [value])]
+        return [Path(item) for item in flat if isinstance(item, str | Path) and os.path.isfile(item)]  # noqa: PTH113
+
+    for output in files(outputs):
+        if any(map(output.samefile, files(inputs))):
+            raise OidsqlError(
+                f"{output} is one of the inputs, so it is not written over. Give the output another name."
+            )
 
 
 def _finish_replacement(destination: Path) -> None:

@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from oidsql.database import Database
-from oidsql.dataset import INPUT_TABLES, KEY_COLUMNS, Dataset
+from oidsql.dataset import INPUT_TABLES, KEY_COLUMNS, SHAPE_COLUMNS, Dataset
 from oidsql.folder.commit import sync
 from oidsql.folder.manifest import FORMAT_VERSION, MANIFEST, RESULT_TABLES
 from oidsql.progress import Progress
 from oidsql.version import __version__
 
 ROW_GROUP = 122_880
-BYTES_PER_ROW = 1000
+BYTES_PER_ROW, BYTES_PER_SHAPE = 1000, 10_000
 MOST_GROUPS_AT_ONCE = 5
 
 
@@ -71,12 +71,14 @@ class _TableFile:
         return {"rows": self.rows, **describe_file(self.path)}
 
 
-def _stretches(db: Database, relation: str, key: str, query: Callable[..., str]) -> Iterator[str]:
+def _stretches(
+    db: Database, relation: str, key: str, query: Callable[..., str], row_bytes: int = BYTES_PER_ROW
+) -> Iterator[str]:
     """Queries for successive ranges of the key, each with about as many rows as memory allows."""
     first, last, rows = db.execute(
         f"select coalesce(min({key}), 0), coalesce(max({key}), 0), count(*) from {relation}"
     )[0]
-    most = ROW_GROUP * max(1, min(MOST_GROUPS_AT_ONCE, db.memory // BYTES_PER_ROW // ROW_GROUP))
+    most = ROW_GROUP * max(1, min(MOST_GROUPS_AT_ONCE, db.memory // row_bytes // ROW_GROUP))
     span = max(1, (last - first + 1) * most // max(rows, 1))
     for start in range(first, last + 1, span):
         yield query(first=start, last=min(start + span - 1, last))
@@ -88,8 +90,11 @@ def write_tables(
     """`joins` gives, for each input table, the views of the user's columns. Returns the manifest's `files`."""
     queries = {}
     for kind in reversed(INPUT_TABLES):  # The largest first, so that hashing it overlaps with the rest.
+        has_shapes = not set(SHAPE_COLUMNS).isdisjoint(db.context["data"].stored_columns(kind))
         query = partial(db.sql, "store/input_rows", kind=kind, joins=joins.get(kind, {}), is_run=is_run)
-        queries[kind] = list(_stretches(db, f"input_{kind}", KEY_COLUMNS[kind], query))
+        queries[kind] = list(
+            _stretches(db, f"input_{kind}", KEY_COLUMNS[kind], query, BYTES_PER_SHAPE if has_shapes else BYTES_PER_ROW)
+        )
     for name, (relation, order) in RESULT_TABLES.items() if is_run else ():
         queries[name] = list(
             _stretches(db, relation, order[0], partial(db.sql, "store/result_rows", relation=relation, order=order))

@@ -22,6 +22,12 @@ def read_sources(reading: Reading, inputs: Inputs, loaded: Loaded, *, needs_geom
         )
         for given in formats.split_predictions(inputs.predictions)
     ]
+    for fix in ("box_format", "class_map", "expand_predictions"):
+        if getattr(inputs, fix) and fix in loaded.data.fixes:
+            raise OidsqlError(
+                f"The stored predictions were read with --{fix.replace('_', '-')} already, and a second time would "
+                "change them again.\nLeave it out, or name the predictions file too."
+            )
     stamps = [next(iter(item.stamps)) for item in reading.files.inputs if item.role == "predictions" and item.stamps]
     if twice := next((path for path in stamps if stamps.count(path) > 1), None):
         raise OidsqlError(f"{twice.name} is given twice, which would make every detection a duplicate. Name it once.")

@@ -16,7 +16,7 @@ from oidsql.loading.attributes import Pending
 from oidsql.loading.row_checks import EVIDENCE, check_rows
 from oidsql.loading.staging import Staged, keep, stage
 from oidsql.readers import formats, rows
-from oidsql.readers.class_list import ClassList, read_class_list
+from oidsql.readers.class_list import ClassList, class_list_of
 from oidsql.readers.hierarchy import read_hierarchy
 from oidsql.readers.mask_files import read_masks
 from oidsql.readers.parsed import parsed_source
@@ -141,10 +141,8 @@ def _read(reading: Reading, inputs: Inputs, folder: Folder | None, classes: Clas
 
 def load_truth(reading: Reading, inputs: Inputs, folder: Folder | None) -> Loaded:
     db, files = reading.db, reading.files
-    classes, relationships = (
-        read_class_list(files, files.find(role, path)) if path else None
-        for role, path in (("class list", inputs.classes), ("relationship list", inputs.relationships))
-    )
+    classes = class_list_of(files, "class list", inputs.classes)
+    relationships = class_list_of(files, "relationship list", inputs.relationships)
     truth = _read(reading, inputs, folder, classes)
     before = folder.dataset if folder else Dataset("", "", has_hierarchy=False if truth.format == "tfrecord" else None)
     data = Dataset(

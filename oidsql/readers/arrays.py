@@ -81,6 +81,7 @@ def _read(reading: Reading, name: str, images: Images, required: tuple[str, ...]
         render("read/arrays", relation=relation, fields=ours, attributes=own.values(), box=BOX_COLUMNS["xyxy"]),
         columns=[column for column in ours if column not in ("label", "score")],
         box_format="xyxy",
+        units="pixels",
         attributes=dict.fromkeys(own.values(), "typed"),
     )
 
@@ -98,7 +99,8 @@ def _is_per_box(images: Images, key: str) -> bool:
 
 
 def is_arrays(given: object) -> bool:
-    return isinstance(given, list | tuple) and len(given) > 0 and isinstance(given[0], Mapping) and "boxes" in given[0]
+    first = given[0] if isinstance(given, list | tuple) and given else None
+    return isinstance(first, Mapping) and "boxes" in first and "category_id" not in first
 
 
 def read_truth(reading: Reading, images: Images) -> Truth:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,6 +26,17 @@ class ClassList:
     # Whether the lines are bare names, so that the ground truth decides what they stand for.
     is_names_only: bool = False
     attributes: dict[str, list[str | None]] = field(default_factory=dict)
+
+
+def class_list_of(files: Files, role: str, given: object) -> ClassList | None:
+    """From a path, a list of names, or a map from label to name."""
+    if given is None or isinstance(given, str | os.PathLike):
+        return None if given is None else read_class_list(files, files.find(role, os.fspath(given)))
+    if not isinstance(given, Iterable) or not (labels := [str(label) for label in given]):
+        raise OidsqlError(f"The {role} is empty or of no known kind. Give a path, a list of names or a dict of them.")
+    if isinstance(given, Mapping):
+        return ClassList(labels, [str(name) for name in given.values()])
+    return ClassList(labels, list(labels), is_names_only=True)
 
 
 def read_class_list(files: Files, path: Path) -> ClassList:

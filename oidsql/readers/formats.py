@@ -38,7 +38,9 @@ def _open(reading: Reading, role: str, given: Any) -> Table | dict[str, JsonTabl
         name = f"the {role.removesuffix(' table')} table"
         files.note(role, "(in memory)")
         if hasattr(given, "__arrow_c_stream__"):
-            return arrow_table(reading, name, given)
+            if typed := arrow_table(reading, name, given):
+                return typed
+            given = []
         if not isinstance(given, Mapping | list | tuple):
             raise OidsqlError(f"The {role} is a {type(given).__name__}. Give a path, a table, or COCO-style dicts.")
         dump = files.scratch.file(".json")

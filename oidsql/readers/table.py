@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
+from typing import Any
 
 from oidsql.errors import OidsqlError
 from oidsql.readers.source import Attributes, Origin, Reading
@@ -70,11 +71,24 @@ def parquet_table(reading: Reading, name: str, paths: list[Path]) -> TypedTable:
     return TypedTable(reading, name, f"read_parquet({files}, hive_partitioning = false, union_by_name = true)")
 
 
-def arrow_table(reading: Reading, name: str, stream: object) -> TypedTable:
+def _readable(column: Any) -> Any:
+    """The column in a type that DuckDB reads: pandas' bins as their bounds, and half-precision numbers widened."""
+    import pyarrow as pa
+
+    if pa.types.is_dictionary(column.type):
+        column = pa.chunked_array([chunk.dictionary_decode() for chunk in column.chunks], column.type.value_type)
+    if isinstance(column.type, pa.BaseExtensionType):
+        column = pa.chunked_array([chunk.storage for chunk in column.chunks], column.type.storage_type)
+    return column.cast(pa.float32()) if pa.types.is_float16(column.type) else column
+
+
+def arrow_table(reading: Reading, name: str, stream: object) -> TypedTable | None:
+    """None for a table without columns."""
     import pyarrow as pa
 
     try:
         table = pa.RecordBatchReader.from_stream(stream).read_all()
+        table = pa.Table.from_arrays([_readable(column) for column in table.columns], table.column_names)
     except (pa.ArrowException, TypeError, ValueError) as error:
-        raise OidsqlError(f"{name} cannot be read as a table: {error}\nGive each column one type.") from None
-    return TypedTable(reading, name, reading.db.register(table))
+        raise OidsqlError(f"{name} cannot be read: {error}\nGive each column its own name and one type.") from None
+    return TypedTable(reading, name, reading.db.register(table)) if table.num_columns else None

@@ -11,7 +11,7 @@ from typing import Any
 from oidsql.analysis import questions
 from oidsql.analysis.session import Session
 from oidsql.analysis.slices import Slice
-from oidsql.database import Row
+from oidsql.database import Row, without_last_semicolon
 from oidsql.errors import OidsqlError, QueryError
 from oidsql.report.config import Config, SliceSpec
 from oidsql.run import Run
@@ -104,7 +104,7 @@ def _slice(session: Session, spec: SliceSpec) -> Table:
 
 
 def _own_table(session: Session, entry: dict[str, str]) -> Table:
-    sql = entry["sql"].strip().rstrip(";")
+    sql = without_last_semicolon(entry["sql"]).strip()
     # Without an order of its own, the rows would come in whatever order the threads finish.
     order = "" if re.search(r"\border\s+by\b", sql, re.IGNORECASE) else " order by all"
     try:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from oidsql.errors import system_errors
+from oidsql.analysis.slices import Slice
+from oidsql.errors import OidsqlError, system_errors
 from oidsql.folder.commit import replacing_file
 from oidsql.readers.files import Files
 from oidsql.report import content, findings
@@ -103,7 +104,7 @@ def write_comparison(comparison: Comparison, path: Path, by: list[str], config_p
                 "classes": session.fetch(f"from ({comparison.per_class_query}) order by difference, label")[
                     : content.MOST_CLASSES * 5
                 ],
-                "slices": [_compared_slice(comparison, spec) for spec in content.slice_specs(session, config)],
+                "slices": _compared_slices(comparison, config),
                 "changes": session.fetch(
                     session.db.sql("analysis/changes_by_class", changes=comparison.objects_query), is_ours=True
                 ),
@@ -111,9 +112,18 @@ def write_comparison(comparison: Comparison, path: Path, by: list[str], config_p
         return _save(path, render_page("comparison.md" if _is_markdown(path) else "comparison.html", **context))
 
 
-def _compared_slice(comparison: Comparison, spec: SliceSpec) -> content.Table:
-    from oidsql.analysis.slices import Slice
+def _compared_slices(comparison: Comparison, config: Config) -> list[content.Table]:
+    tables = []
+    for spec in content.slice_specs(comparison.a.session, config):
+        try:
+            tables.append(_compared_slice(comparison, spec))
+        except OidsqlError:
+            if spec in config.slices:  # Nobody asked for the others, and the runs need not share every column.
+                raise
+    return tables
 
+
+def _compared_slice(comparison: Comparison, spec: SliceSpec) -> content.Table:
     session = comparison.a.session
     chosen = Slice(session, spec.where, spec.by)
     rows = [row for row in session.fetch(comparison.query(spec.where, spec.by)) if row["boxes"]][: content.MOST_ROWS]

@@ -1,4 +1,5 @@
 -- A typed table's columns by position. A value that is no number becomes null, which the row checks report.
+-- Parquet cannot hold a duration, so it becomes seconds.
 select
 {% for index, kind in kinds.items() %}
     {% set column = table.names[index] | identifier %}
@@ -8,6 +9,10 @@ select
     to_json({{ column }})::varchar
     {% elif kind in ("number", "numbers") %}
     try_cast({{ column }} as double{{ "[]" if kind == "numbers" }})
+    {% elif table.types[index] == "INTERVAL" %}
+    epoch({{ column }})
+    {% elif "INTERVAL" in table.types[index] or "UNION" in table.types[index] %}
+    {{ column }}::varchar
     {% else %}
     {{ column }}
     {% endif %}

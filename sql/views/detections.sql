@@ -15,5 +15,5 @@ select
 {% endif %}
     {{ geometry("detections") }}
     {{ own_columns("detections", "detections") }}
-from placed_detections as detections
+from full_detections as detections
 inner join stored_classes as classes on detections.class_key = classes.class_key

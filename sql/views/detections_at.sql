@@ -2,7 +2,7 @@
 -- Parameters: iou, range_name := null
 -- Needs a run.
 {% from "macros/verdicts.jinja" import detection_reason, detection_verdict %}
-{% from "macros/views.jinja" import chosen_lane, geometry, own_columns with context %}
+{% from "macros/views.jinja" import chosen_lane with context %}
 with chosen as ({{ chosen_lane() }}),
 
 matched as (
@@ -16,24 +16,23 @@ matched as (
     cross join chosen
     where matches.lanes & chosen.bits != 0
     group by matches.detection_id
+),
+
+judged as (
+    select
+        detections.detection_id,
+        {{ detection_verdict("chosen.bits") }} as verdict,
+        ({{ detection_reason("chosen.bits", "detections") }})::varchar as reason,
+        matched.box_id,
+        coalesce(matched.overlap, detections.nearest_overlap) as overlap
+    from (select *, if(reason in {{ exclusions | literal }}, reason, null)::reason as exclusion from stored_detections) as detections
+    cross join chosen
+    left join matched on detections.detection_id = matched.detection_id
+    left join {{ "(from stored_image_labels limit 0)" if rules.judges == "related" else "stored_image_labels" }} as verified
+        on detections.image_key = verified.image_key{{ " and detections.class_key = verified.class_key" if not rules.class_agnostic }}
 )
 
 select
-    detections.detection_id,
-    detections.image_id,
-    classes.label,
-    classes.name,
-    detections.score,
-    {{ detection_verdict("chosen.bits") }} as verdict,
-    ({{ detection_reason("chosen.bits", "detections") }})::varchar as reason,
-    matched.box_id,
-    coalesce(matched.overlap, detections.nearest_overlap) as overlap,
-    detections.nearest_box_id,
-    {{ geometry("detections") }}
-    {{ own_columns("detections", "detections") }}
-from (select *, if(reason in {{ exclusions | literal }}, reason, null)::reason as exclusion from placed_detections) as detections
-cross join chosen
-inner join stored_classes as classes on detections.class_key = classes.class_key
-left join matched on detections.detection_id = matched.detection_id
-left join {{ "(from stored_image_labels limit 0)" if rules.judges == "related" else "stored_image_labels" }} as verified
-    on detections.image_key = verified.image_key{{ " and detections.class_key = verified.class_key" if not rules.class_agnostic }}
+    detections.* replace (judged.verdict as verdict, judged.reason as reason, judged.box_id as box_id, judged.overlap as overlap)
+from detections
+inner join judged on detections.detection_id = judged.detection_id

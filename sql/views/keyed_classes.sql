@@ -29,5 +29,5 @@ select
 {% for name in data.classes.attributes %}
     , classes.{{ name | identifier }}
 {% endfor %}
-from stored_classes as classes
+from wide_classes as classes
 left join families on classes.class_key = families.class_key

@@ -16,7 +16,7 @@ select
 {% for name in joined %}
     , joined.{{ name | identifier }}
 {% endfor %}
-from stored_images as images
+from wide_images as images
 {% if has_joined %}
 left join joined_images as joined on images.image_id = joined.source_row
 {% endif %}

@@ -11,7 +11,7 @@ with placed as (
         images.width as image_width,
         images.height as image_height,
         {{ rectangle("detections", "detections") }}
-    from stored_detections as detections
+    from {{ "wide" if is_wide is defined else "stored" }}_detections as detections
     inner join stored_images as images on detections.image_key = images.image_key
 )
 

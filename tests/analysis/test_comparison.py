@@ -95,3 +95,16 @@ def test_intervals_are_seeded_and_paired():
 
 def test_paired_intervals_cover_the_true_difference_90_to_98_times_in_100():
     assert 0.90 <= simulate(datasets=200, images=150, seed=0)["difference of mAP"] <= 0.98
+
+
+def test_a_slice_by_attributes_that_differ_is_refused_until_both_runs_share_them(tmp_path):
+    scene = Scene(tmp_path, [[image, "Car", *LEFT, 0] for image in "ab"], [["a", "Car", 0.9, *LEFT]])
+    tables = [
+        [{"id": image, "weather": value} for image, value in zip("ab", values, strict=True)]
+        for values in (("fog", "sun"), ("sun", "fog"))
+    ]
+    a, b = (scene.evaluate(images=table) for table in tables)
+    with pytest.raises(oidsql.OidsqlError, match="different values"):
+        oidsql.compare(a, b).slice(by="weather")
+    assert "weather" not in oidsql.compare(a, b).report(tmp_path / "report.html").read_text()
+    assert oidsql.compare(a, b.join_images(tables[0])).slice(by="weather")["difference"].to_pylist() == [0, 0]

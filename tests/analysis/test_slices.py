@@ -1,8 +1,11 @@
+import re
+
 import pyarrow as pa
 import pytest
-from support import LEFT, RIGHT, Scene, by_label, evaluate_case, random_coco, random_scene, rows
+from support import LEFT, RIGHT, ROOT, Scene, by_label, evaluate_case, random_coco, random_scene, rows
 
 import oidsql
+from oidsql.readers import roles
 
 
 def column(table, name, key=None):
@@ -165,3 +168,45 @@ def test_a_sample_is_stable_nested_and_marked(tmp_path):
     assert small.to_dict()["is_subset"]
     assert any("4 of 4 classes" in warning and "read high" in warning for warning in small.warnings)
     assert "a subset" in small.report(tmp_path / "report.html").read_text()
+
+
+def test_no_name_of_a_users_column_changes_an_answer(tmp_path):
+    """Every word of our own SQL becomes a column of every input."""
+    words = {
+        word
+        for path in (ROOT / "sql").glob("*/*")
+        if path.parent.name in ("views", "analysis", "rank", "macros")
+        for word in re.findall(r"\bas (\w+)", path.read_text())
+    }
+    extras = dict.fromkeys(
+        sorted(
+            (words | {"bins", "iou", "min_score", "boxes"})
+            - {"id", "name", "label", "score", "area", "width", "height", "frequency", "file_name"}
+        ),
+        "x",
+    )
+    extras = {word: value for word, value in extras.items() if roles.plain(word) not in roles.KNOWN}
+    truth, results = random_coco(images=12)
+    plain = oidsql.evaluate(truth, results)
+    for entry in (*truth["images"], *truth["categories"], *truth["annotations"], *results):
+        entry |= extras
+    odd = oidsql.evaluate(truth, results)
+    for relation in (
+        "ap_of('boxes')",
+        "error_costs",
+        "confusions",
+        "calibration()",
+        "thresholds()",
+        "image_metrics()",
+        "dataset_statistics",
+        "class_statistics",
+        "size_histogram",
+    ):
+        assert odd.sql(f"from {relation}") == plain.sql(f"from {relation}"), relation
+    assert odd.slice(by=["occluded", "night", "name"], intervals=True) == plain.slice(
+        by=["occluded", "night", "name"], intervals=True
+    )
+    assert odd.explain(1) == plain.explain(1)
+    assert odd.sql("from detections_at(0.75)").num_rows == len(results)
+    assert odd.slice(by="boxes.source_classes")["ap"] == plain.slice()["ap"]
+    assert "Worst images" in odd.report(tmp_path / "report.html").read_text()

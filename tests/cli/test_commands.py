@@ -269,3 +269,22 @@ def test_the_python_examples_run(code, demo, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(code, {})
     assert 0 < float(capsys.readouterr().out.split()[0]) <= 1
+
+
+@pytest.mark.parametrize("flag", ["--report", "--metrics-csv"])
+def test_an_output_never_replaces_an_input(flag, tmp_path):
+    arguments = random_scene(tmp_path, images=2).arguments()
+    before = arguments[1].read_bytes()
+    assert (
+        "one of the inputs" in command("evaluate", *arguments, flag, tmp_path / "." / "predictions.csv", code=2).stderr
+    )
+    assert arguments[1].read_bytes() == before
+
+
+def test_a_comment_can_follow_the_last_statement(demo):
+    assert command_rows("sql", demo / "baseline", "select 'é;' as text; -- the end; really\n;") == [{"text": "é;"}]
+
+
+def test_coco_masks_are_not_exported_as_boxes(tmp_path):
+    evaluate_case("cocosegm-rle-forms", tmp_path, out=tmp_path / "run")
+    assert "cannot hold" in command("export", tmp_path / "run", "--out", tmp_path / "s.csv", code=2).stderr

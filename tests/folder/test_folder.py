@@ -226,3 +226,21 @@ def test_a_released_folder_opens_whole(folder, tmp_path):
         for relation in {row["relation"] for row in run.sql().to_pylist() if "(" not in row["relation"]}:
             run.sql(f"from {relation}")
         assert run.sql("from detections").num_rows == pq.read_metadata(folder / "detections.parquet").num_rows
+
+
+def test_a_fix_is_never_applied_to_stored_predictions_twice(stored, tmp_path):
+    scene = stored[0]
+    scene.predictions = [row for row in scene.predictions if row[1] != "Animal"]
+    scene.evaluate(expand_predictions=True, corloc=True, out=tmp_path / "fixed")
+    assert (
+        "--expand-predictions already" in command("evaluate", tmp_path / "fixed", "--expand-predictions", code=2).stderr
+    )
+    assert list(oidsql.evaluate(tmp_path / "fixed", corloc=False).summary) == ["mAP"]
+
+
+def test_a_closed_run_says_so(stored):
+    with stored[0].evaluate() as run:
+        pass
+    assert run.headline == stored[1]
+    with pytest.raises(oidsql.OidsqlError, match="is closed"):
+        run.sql("from boxes")

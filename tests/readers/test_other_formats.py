@@ -318,3 +318,13 @@ def test_a_missing_extra_gives_its_install_command(case, module, extra, tmp_path
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(oidsql.OidsqlError, match=rf'pip install "\.\[{extra}\]"'):
         evaluate_case(case, tmp_path)
+
+
+@pytest.mark.parametrize("classes", [["background", "cat"], {1: "cat"}])
+def test_tiny_arrays_are_pixels_and_their_classes_can_be_named_in_python(classes):
+    run = oidsql.evaluate(
+        [{"boxes": [[0, 0, 1, 1]], "labels": [1]}],
+        [{"boxes": [[0, 0, 1, 1]], "labels": [1], "scores": [1]}],
+        classes=classes,
+    )
+    assert (run.summary["APs"], run.class_rows[-1]["name"]) == (1, "cat")

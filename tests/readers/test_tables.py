@@ -8,6 +8,7 @@ import os
 import threading
 import zipfile
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -258,3 +259,21 @@ def test_a_submission_with_a_group_cut_short_is_refused(tmp_path):
     message = Scene(tmp_path, [["a", "Car", *LEFT, 0]]).refusal(predictions=path)
     assert "line 3" in message
     assert "groups of 6" in message
+
+
+def test_pandas_own_types_are_kept(clean):
+    files, expected = clean
+    table = frame(files["predictions"])
+    table = table.assign(
+        latency=pd.Timedelta(1500, "ms"),
+        band=pd.cut(table.Score, [0, 1]),
+        half=np.float16(0.5),
+        nothing=None,
+        seen=pd.Timestamp("2020-01-01"),
+    )
+    run = oidsql.evaluate(**files | {"predictions": table})
+    assert by_label(run) == expected
+    assert rows(run, "select distinct latency, band.right, half, nothing, year(seen) from detections") == [
+        (1.5, 1, 0.5, None, 2020)
+    ]
+    assert oidsql.evaluate(**files | {"predictions": pd.DataFrame()}).headline == 0
