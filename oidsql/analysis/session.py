@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 BYTES_PER_DETECTION, BYTES_PER_HIT = 150, 80
 # The lanes of `sql/views/error_costs.sql`.
 REPAIRS = 9
-_LISTS_EVERYTHING = re.compile(r"\b(show|duckdb_\w+|information_schema|sqlite_master|pg_catalog)\b", re.IGNORECASE)
+_LISTS_EVERYTHING = re.compile(r"(^|[(;])\s*show\b|\b(duckdb_\w+|information_schema|sqlite_master|pg_catalog)\b")
 
 
 def _parallel_lanes(rules: Rules, count: int) -> Ranking:
@@ -164,12 +164,13 @@ class Session:
     def prepared(self, query: str, *, is_ours: bool = False) -> Iterator[None]:
         """Makes what the query names, and explains a failure of it."""
         self.folder.check_unchanged()
+        code = re.sub(r"(?m)^\s*--.*", "", query.lower())
         if is_ours:
             names = relations_read(query)
-        elif _LISTS_EVERYTHING.search(query):
+        elif _LISTS_EVERYTHING.search(code):
             names = [name for name, entry in catalog().items() if not entry.is_internal]
         else:
-            names = re.findall(r"\w+", re.sub(r"(?m)^\s*--.*", "", query.lower()))
+            names = re.findall(r"\w+", code)
         try:
             with self._making:
                 for name in names:
