@@ -10,7 +10,7 @@ from oidsql.demo.build import build
 
 @pytest.fixture(scope="session", autouse=True)
 def _keep_rendered_sql():
-    """With RENDERED_SQL set to a folder, each template is written there as a test rendered it, for sqlfluff."""
+    """With RENDERED_SQL set to a folder, each template's shortest rendering is written there, for sqlfluff."""
     folder, render, shortest = os.environ.get("RENDERED_SQL"), jinja2.Template.render, {}
 
     def recording(template, *arguments, **context):
@@ -23,8 +23,10 @@ def _keep_rendered_sql():
             patch.setattr(jinja2.Template, "render", recording)
         yield
     for name, text in shortest.items():
-        if str(name).endswith(".sql"):
-            (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
+        path = Path(folder, str(name))
+        # Another worker may have left a shorter one.
+        if path.suffix == ".sql" and not (path.exists() and len(path.read_text()) <= len(text)):
+            path.parent.mkdir(parents=True, exist_ok=True)
             path.with_suffix(f".{os.getpid()}").write_text(text + "\n")
             path.with_suffix(f".{os.getpid()}").replace(path)
 

@@ -5,7 +5,7 @@ if(regexp_matches({{ value }}, '^[=+@\t\r-]') and try_cast({{ value }} as double
 copy (
     select
 {% for name, type in columns %}
-    {% set column = "#" ~ loop.index %}
+    {% set column = "column_" ~ loop.index %}
     {% if format == "csv" and (type == "VARCHAR" or type.startswith("ENUM") or type == "JSON") %}
         {{ as_text(column ~ "::varchar") }}
     {% elif format == "json" and type in ("DOUBLE", "FLOAT") %}
@@ -15,5 +15,5 @@ copy (
     {% endif %}
             as {{ (("'" if format == "csv" and name[:1] in "=+@\t\r-" else "") ~ name) | identifier }}{{ "," if not loop.last }}
 {% endfor %}
-    from exported
+    from exported as numbered ({% for _ in columns %}column_{{ loop.index }}{{ ", " if not loop.last }}{% endfor %})
 ) to {{ path | literal }} (format {{ format }}{{ ", array true" if format == "json" }}, use_tmp_file false) -- noqa: PRS
