@@ -19,7 +19,8 @@ from read_csv(
     decimal_separator = {{ decimal_mark | literal }},
 {% if longest_line %}
     max_line_size = {{ longest_line }},
-    buffer_size = {{ longest_line + 1 }},
+    -- A whole multiple of the line size, or the parallel reader fails on any file longer than one buffer.
+    buffer_size = {{ longest_line }},
 {% endif %}
     header = true,
     quote = '"',

@@ -261,6 +261,14 @@ def test_a_submission_with_a_group_cut_short_is_refused(tmp_path):
     assert "groups of 6" in message
 
 
+def test_a_submission_longer_than_the_readers_buffer_is_read_whole(tmp_path):
+    images = [f"i{number}" for number in range(400)]
+    lines = (f"{image},Car 0.9 0 0 0.25 0.25{' ' * 100_000}\n" for image in images[:300])
+    (path := tmp_path / "submission.csv").write_text("ImageId,PredictionString\n" + "".join(lines))
+    scene = Scene(tmp_path, [[image, "Car", *LEFT, 0] for image in images])
+    assert scene.evaluate(predictions=path).headline == 300 / 400
+
+
 def test_pandas_own_types_are_kept(clean):
     files, expected = clean
     table = frame(files["predictions"])
