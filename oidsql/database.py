@@ -206,7 +206,7 @@ class Database:
         return lambda: max(self.connection.query_progress(), 0) / 100
 
     def cancel(self) -> None:
-        """Stop this session's work, from another thread."""
+        """Stop this connection's work, from another thread."""
         self.is_cancelled = True
         with suppress(duckdb.Error):  # It may have just closed.
             self.connection.interrupt()
