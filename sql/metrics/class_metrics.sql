@@ -21,7 +21,7 @@ scores as (
     select
         class_key,
 {% for name, threshold in (("ap50", 0.5), ("ap75", 0.75)) %}
-        min(ap) filter (where range_index = 0 and threshold_index = {{ rules.threshold_index(threshold) | literal }}) as {{ name }},
+        min(ap) filter (where range_index = 0 and threshold_index is not distinct from {{ rules.threshold_index(threshold) | literal }}) as {{ name }},
 {% endfor %}
         min(ap) filter (where range_index = 1) as phrase_ap,
         {{ exact_mean("ap", "range_index = 0") }} as ap
