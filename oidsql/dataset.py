@@ -114,6 +114,11 @@ class Dataset:
     # What the row checks counted, by table and check.
     findings: dict[str, dict[str, Any]] = field(default_factory=dict)
 
+    @property
+    def has_probabilities(self) -> bool:
+        found = self.findings["detections"]
+        return bool(found.get("lowest_score", 0) >= 0 and found.get("highest_score", 0) <= 1)
+
     def table(self, name: str) -> Table:
         table: Table = getattr(self, name)
         return table

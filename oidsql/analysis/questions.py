@@ -127,15 +127,10 @@ def thresholds(precision: float | None, recall: float | None, score: float | Non
     )
 
 
-def has_probabilities(session: Session) -> bool:
-    found = session.data.findings["detections"]
-    return bool(found.get("lowest_score", 0) >= 0 and found.get("highest_score", 0) <= 1)
-
-
 def calibration(session: Session, bins: int) -> str:
     if not 1 <= bins <= 10_000:
         raise OidsqlError(f"--bins is {bins}, but must be from 1 to 10,000.")
-    if not has_probabilities(session):
+    if not session.data.has_probabilities:
         raise OidsqlError(
             "Some scores lie outside 0 to 1, so they are no probabilities. Apply a sigmoid and evaluate again."
         )

@@ -154,7 +154,7 @@ def calibration(bins: int, **given: Any) -> None:
 @options.question
 @click.option(
     "--by",
-    type=click.Choice(["dataset", "classes", "images", "sizes", "labels"]),
+    type=click.Choice(list(questions.STATISTICS)),
     default="dataset",
     help="Which table.",
 )

@@ -52,6 +52,10 @@ inputs = _together(
     click.option("--mask-folder", metavar="DIR", help="Where the PNG masks are, if not beside their index."),
     click.option("--relationships", metavar="FILE", help="The label map of the relationships."),
 )
+_encoding = click.option(
+    "--encoding", metavar="[FILE=]NAME", multiple=True, help="The encoding of text that is not UTF-8."
+)
+
 fixes = _together(
     click.option("--columns", metavar="OURS=YOURS,...", help="Which column is which, as in ImageID=frame,Score=p."),
     click.option(
@@ -65,7 +69,7 @@ fixes = _together(
     click.option(
         "--image-ids", type=click.Choice(["stem", "number"]), help="Match ids without extensions, or as numbers."
     ),
-    click.option("--encoding", metavar="[FILE=]NAME", multiple=True, help="The encoding of text that is not UTF-8."),
+    _encoding,
     click.option(
         "--expanded", type=click.Choice(["boxes", "labels"]), multiple=True, help="That file is expanded already."
     ),
@@ -95,7 +99,7 @@ question = _together(
 )
 late_images = _together(
     click.option("--images", metavar="FILE", help="A table of image attributes to join to the run."),
-    click.option("--encoding", metavar="[FILE=]NAME", multiple=True, help="The encoding of text that is not UTF-8."),
+    _encoding,
 )
 slicing = _together(
     click.option("--where", metavar="SQL", help="Keep the boxes for which this holds."),

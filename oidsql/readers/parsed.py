@@ -51,6 +51,12 @@ class TextLines(Origin):
                     print(json.dumps(block | {"lines": lines[start : start + BLOCK_LINES]}), file=stream)
         self.select = render("read/text_lines", path=blocks)
 
+    def source(self, stem: str, fields: Sequence[str], box_format: str, units: str) -> Source:
+        """A row for each line: its words are `fields`, and its file's stem is the column `stem`."""
+        select = render("read/words", lines=self.select, stem=stem, fields=fields)
+        spellings = {field: f"{field} (a line holds: {' '.join(fields)})" for field in fields}
+        return Source(self, select, box_format=box_format, units=units, spellings=spellings)
+
     def locate(self, row: int) -> str:
         index, line = self.reading.db.execute(f"select file_index, line from ({self.select}) limit 1 offset {row - 1}")[
             0

@@ -82,8 +82,4 @@ def read_results(reading: Reading, name: str, paths: list[Path]) -> Source:
     if len(set(labels)) < len(labels):
         label = next(label for label in labels if labels.count(label) > 1)
         raise OidsqlError(f"{name} has several result files for {label!r}. Keep one set of results in a folder.")
-    lines = TextLines(reading, name, paths, labels)
-    fields = ("image_id", "score", *_CORNERS)
-    select = render("read/words", lines=lines.select, stem="label", fields=fields)
-    spellings = {field: f"{field} (a line holds: {' '.join(fields)})" for field in fields}
-    return Source(lines, select, box_format="xyxy", units="pixels", spellings=spellings)
+    return TextLines(reading, name, paths, labels).source("label", ("image_id", "score", *_CORNERS), "xyxy", "pixels")

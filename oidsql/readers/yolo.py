@@ -7,7 +7,6 @@ from pathlib import Path
 from oidsql.dataset import BOX_COLUMNS
 from oidsql.readers.parsed import Places, TextLines, parsed_source, stem_of
 from oidsql.readers.source import Reading, Source, Truth
-from oidsql.templates import render
 
 # Labelling tools leave their class list among the labels.
 NOT_LABELS = ("classes.txt",)
@@ -15,10 +14,7 @@ NOT_LABELS = ("classes.txt",)
 
 def _read(reading: Reading, folder: Path, paths: list[Path], *more_fields: str) -> Source:
     lines = TextLines(reading, str(folder), paths, [stem_of(path, ".txt") for path in paths])
-    fields = ("label", *BOX_COLUMNS["cxcywh"], *more_fields)
-    select = render("read/words", lines=lines.select, stem="image_id", fields=fields)
-    spellings = {field: f"{field} (a line holds: {' '.join(fields)})" for field in fields}
-    return Source(lines, select, box_format="cxcywh", units="fractions", spellings=spellings)
+    return lines.source("image_id", ("label", *BOX_COLUMNS["cxcywh"], *more_fields), "cxcywh", "fractions")
 
 
 def read_labels(reading: Reading, folder: Path, paths: list[Path]) -> Truth:

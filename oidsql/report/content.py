@@ -123,7 +123,7 @@ def _intervals(session: Session, config: Config, figure: str, *, per_class: bool
     return _ask_ranked(session, build)
 
 
-def _errors(session: Session, config: Config) -> dict[str, Table]:
+def _errors(session: Session) -> dict[str, Table]:
     session.materialise("typed_errors")
     return {
         "errors": ask(session, questions.errors()),
@@ -162,7 +162,7 @@ def gather(run: Run, config: Config) -> dict[str, Any]:
                 own, config, name, per_class=by_class
             )  # type: ignore[misc]
     if wanted & {"errors", "confusions"}:
-        work["error tables"] = lambda own: _errors(own, config)
+        work["error tables"] = _errors
     work["threshold tables"] = lambda own: _operating_points(own, config)
     specs = slice_specs(session, config) if "slices" in wanted else []
     for index, spec in enumerate(specs):
@@ -180,7 +180,7 @@ def gather(run: Run, config: Config) -> dict[str, Any]:
             "select label, name, parents, ap, boxes from classes left join class_metrics using "
             "(label, name) order by name, label",
         )
-    if "calibration" in wanted and questions.has_probabilities(session):
+    if "calibration" in wanted and session.data.has_probabilities:
         simple("calibration", questions.calibration(session, 10))
     if "statistics" in wanted:
         for by in ("dataset", "images", "sizes"):

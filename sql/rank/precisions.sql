@@ -1,5 +1,6 @@
 -- The precision at each hit, and the ground truth found so far.
 -- Grain: one row per hit of each `line`, which is one integer for (target, threshold, is_boosted).
+{% from "macros/weights.jinja" import weighted with context %}
 {% set shift = 2 * ranking.width %}
 {% if ranking.is_tagged %}
 with tagged as (
@@ -26,7 +27,7 @@ grouped as (
     from (
         select
             *,
-            (sum(1 - (tag & 1)) over so_far)::double + (sum(tag & 1) over so_far)::double * {{ rules.group_weight | literal }} as found
+            {{ weighted("(sum(1 - (tag & 1)) over so_far)::double", "(sum(tag & 1) over so_far)::double") }} as found
         from tagged
         window so_far as (partition by curve_key, tag >> 1, track, threshold_index order by missed, tag rows unbounded preceding)
     ) as tagged

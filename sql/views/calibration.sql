@@ -2,7 +2,6 @@
 -- Parameters: bins := 10
 -- Needs a run.
 {% from "macros/exact.jinja" import exact_mean, exact_sum %}
-{% set found = data.findings.detections %}
 with banded as (
     select
         least(floor(score * bins + 1e-9), bins - 1) as band,
@@ -10,7 +9,7 @@ with banded as (
         {{ exact_mean("score") }} as mean_score,
         count(*) filter (where verdict = 'tp') / count(*) as precision
     from stored_detections
-    where verdict != 'ignored' and {{ (found.get("lowest_score", 0) >= 0 and found.get("highest_score", 0) <= 1) | literal }}
+    where verdict != 'ignored' and {{ data.has_probabilities | literal }}
     group by band
 ),
 

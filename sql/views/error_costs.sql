@@ -2,6 +2,7 @@
 -- Needs a run.
 {% from "macros/exact.jinja" import exact_sum %}
 {% from "macros/keys.jinja" import tie with context %}
+{% from "macros/weights.jinja" import weighted with context %}
 {# Each repair is one lane; lane 0 repairs nothing. #}
 {% set repairs = ["baseline", "Cls", "Loc", "Both", "Dupe", "Bkg", "Miss", "FalsePos", "FalseNeg"] %}
 {% set ranking = ranking_of(repairs | length) %}
@@ -85,7 +86,7 @@ targets as materialized (
             unnest([
 {% for repair in repairs %}
     {% set kept = {"Miss": "not is_miss", "FalseNeg": "is_found"}.get(repair, "true") %}
-                count(*) filter (where {{ kept }} and not is_group_hit) + count(*) filter (where {{ kept }} and is_group_hit) * {{ rules.group_weight | literal }}{{ "," if not loop.last }}
+                {{ weighted("count(*) filter (where %s and not is_group_hit)" % kept, "count(*) filter (where %s and is_group_hit)" % kept) }}{{ "," if not loop.last }}
 {% endfor %}
             ]) as total
         from counted_boxes
