@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import os
 import re
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -85,6 +86,21 @@ def _translated_errors() -> Iterator[None]:
         raise
 
 
+_connections: weakref.WeakSet[Database] = weakref.WeakSet()
+
+
+def _abandon_connections() -> None:
+    """Freeing a connection in a forked child joins threads that it does not have, which crashes. So none is freed."""
+    import ctypes
+
+    for database in _connections:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(database))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_abandon_connections)
+
+
 class Database:
     """An in-memory DuckDB, the folder it may spill into, and the values that its templates see."""
 
@@ -107,6 +123,7 @@ class Database:
                 **({"threads": resources.threads} if resources.threads else {}),
             }
         )
+        _connections.add(self)
         settings = self.connection.execute("select current_setting('threads'), current_setting('memory_limit')")
         self.threads, default_memory = settings.fetchall()[0]
         self.memory = parse_size(resources.memory_limit or int(parse_size(default_memory) * DEFAULT_SHARE))

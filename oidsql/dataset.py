@@ -132,6 +132,11 @@ class Dataset:
         """Whether a table's boxes must be multiplied by the size of their image."""
         return self.table(name).box_format is not None and self.table(name).units != self.units(rules)
 
+    def reads_image_sizes(self, rules: Rules) -> bool:
+        """Whether the sizes can change a figure: by scaling boxes, or as the canvas of polygons."""
+        is_drawn = rules.similarity == "mask" and "mask_width" not in self.objects.columns
+        return is_drawn or self.is_scaled("objects", rules) or self.is_scaled("detections", rules)
+
     def shown_columns(self, name: str) -> list[str]:
         """The optional and the user's columns that a view shows after its own."""
         table = self.table(name)

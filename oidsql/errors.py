@@ -2,8 +2,10 @@
 
 import errno
 import importlib
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from types import ModuleType
 
 
@@ -27,6 +29,16 @@ def system_errors() -> Iterator[None]:
             raise disk_full(error) from None
         where = f"{error.filename}: " if error.filename else ""
         raise OidsqlError(f"{where}{error.strerror or error}. Check the path and its permissions.") from None
+
+
+def check_folder_name(folder: Path) -> Path:
+    """DuckDB and pyarrow take paths as UTF-8 text, so they cannot work in a folder whose name is not."""
+    try:
+        str(folder.resolve()).encode()
+    except UnicodeEncodeError:
+        shown = os.fsencode(folder.resolve()).decode(errors="backslashreplace")
+        raise OidsqlError(f"The path {shown} is not UTF-8.\nRename that folder, or use another.") from None
+    return folder
 
 
 def disk_full(error: Exception) -> OidsqlError:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from oidsql.database import Resources
-from oidsql.errors import system_errors
+from oidsql.errors import some, system_errors
 from oidsql.folder.commit import check_destination, check_outputs, replacing
 from oidsql.folder.manifest import Folder
 from oidsql.inputs import Data, Inputs
@@ -101,6 +101,12 @@ def evaluate(
         except BaseException:
             job.close()
             raise
+    if job.source and predictions is None:
+        names = [item["name"] for item in job.source.manifest["inputs"] if item["role"] == "predictions"]
+        log.warning(
+            f"No predictions were named, so these figures are of the ones stored in {job.source.path}"
+            f"{f' ({some(names)})' if names else ''}."
+        )
     for warning in run.warnings:
         log.warning(warning)
     if report is not None:
@@ -123,7 +129,9 @@ def import_dataset(
 
     Takes the side files, input fixes and resource limits of `evaluate`.
     """
-    if unknown := options.keys() - {field.name for group in (Inputs, Resources) for field in fields(group)}:
+    if unknown := options.keys() - {
+        field.name for group in (Inputs, Resources) for field in fields(group) if field.name != "scheduler"
+    }:
         raise TypeError(f"import_dataset() got an unexpected keyword argument {min(unknown)!r}")
     inputs = _pick(Inputs, {"ground_truth": ground_truth, "predictions": predictions, **options})
     with system_errors(), Progress(is_wanted=progress, writes=True) as bar:

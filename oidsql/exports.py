@@ -76,7 +76,7 @@ def write_submission(run: Run, path: Path) -> None:
             f"A submission is in fractions, but {faults['sizeless_image']!r} has no size. Import again with --images."
         )
     query = session.db.sql("store/submission")
-    with system_errors(), session.prepared(query, is_ours=True):
+    with system_errors(), session.prepared(query):
         _copy_csv(session.db, query, path)
 
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from oidsql.checks import diagnosis, fit
 from oidsql.checks.notices import notices
 from oidsql.database import Database, Resources, Row
-from oidsql.errors import QueryError
+from oidsql.errors import OidsqlError, QueryError
 from oidsql.folder.manifest import Folder, is_folder
 from oidsql.inputs import Inputs, several
 from oidsql.loading import attributes, predictions, stored
@@ -19,7 +20,7 @@ from oidsql.loading.truth import Loaded, load_truth
 from oidsql.options import Options, protocol_named, rules_for
 from oidsql.pipeline import stages
 from oidsql.pipeline.plan import make_plan, needs_disk
-from oidsql.pipeline.workers import Threads, workers_for
+from oidsql.pipeline.workers import Threads
 from oidsql.progress import Progress
 from oidsql.readers import formats, roles
 from oidsql.readers.files import COMPRESSED, Files
@@ -94,14 +95,16 @@ class Job:
             data = self.loaded.data
             rules = self.rules = db.context["rules"] = rules_for(protocol or data.default_protocol, given)
             fit.check_truth(db, data, rules)
+            if self.inputs.expanded and not rules.expands:
+                raise OidsqlError(f"{rules.name} expands nothing, so --expanded does not apply. Leave it out.")
             self._load_predictions(progress, needs_geometry=rules.similarity != "label")
             warnings = [*data.notes, *diagnosis.check_ids(db, data, rules)]
             fit.check_predictions(db, data, rules)
 
             self.plan = make_plan(db, data, rules, given.get("sample"))
-            with workers_for(db, progress, self.resources.scheduler) as workers:
-                stages.match_all(db, self.loaded, self.plan, workers, explains=explains)
-                scores = stages.score(db, self.plan, workers)
+            with self._workers(progress) as workers:
+                matched = stages.match_all(db, self.loaded, self.plan, workers, explains=explains)
+                scores = stages.score(db, self.plan, workers, matched)
         except QueryError as error:
             raise self._blame_source(error) from None
         self.is_explained = explains
@@ -119,6 +122,13 @@ class Job:
             "counts": counts,
             "warnings": warnings,
         }
+
+    def _workers(self, progress: Progress) -> AbstractContextManager[Threads]:
+        if self.resources.scheduler is None:
+            return nullcontext(Threads(self.db, progress))
+        from oidsql.pipeline.cluster import connected
+
+        return connected(self.db, progress, self.resources.scheduler)
 
     def _blame_source(self, error: QueryError) -> Exception:
         if self.source and re.search("(?i)parquet|thrift|snappy|TProtocol", str(error)):

@@ -149,6 +149,15 @@ class Rules:
             "label": (),
         }[self.similarity]
 
+    @property
+    def shape_columns(self) -> tuple[str, ...]:
+        """The optional columns of an input that the similarity reads."""
+        return {
+            "mask": ("segmentation", "mask_width", "mask_height"),
+            "keypoints": ("keypoints", "area"),
+            "box_pair": ("subject_label", "object_label", "x_min_2", "x_max_2", "y_min_2", "y_max_2"),
+        }.get(self.similarity, ())
+
     def threshold_index(self, threshold: float) -> int | None:
         return next((index for index, known in enumerate(self.thresholds) if abs(known - threshold) < 1e-9), None)
 

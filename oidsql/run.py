@@ -2,23 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import cached_property
+import os
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from oidsql.analysis import questions
+from oidsql.analysis import gates, questions
+from oidsql.analysis.measure import Resampling, figure_named
 from oidsql.analysis.session import Session
+from oidsql.analysis.slices import Selection, Slice
 from oidsql.database import Resources, Row
 from oidsql.errors import OidsqlError, system_errors
 from oidsql.folder.manifest import Folder
 from oidsql.options import rules_for
-from oidsql.rules import RESAMPLES, Rules
+from oidsql.rules import Rules
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from oidsql.job import Job
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def exclusively(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A connection runs one query at a time, so threads take turns at the `locks` of the method's object."""
+
+    @wraps(method)
+    def taking_turns(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        with ExitStack() as stack:
+            for lock in arguments[0].locks:  # type: ignore[attr-defined]
+                stack.enter_context(lock)
+            return method(*arguments, **keywords)
+
+    return taking_turns
 
 
 class Run:
@@ -27,6 +48,9 @@ class Run:
     def __init__(self, source: Folder | Job, resources: Resources, class_rows: list[Row] | None = None) -> None:
         self._source, self._resources = source, resources
         self._is_closed = False
+        self._process, self._lock = os.getpid(), threading.RLock()
+        self._session: Session | None = None
+        self._job: Job | None = None
         self._class_rows = class_rows if isinstance(source, Folder) else source.classes
         results = source.manifest if isinstance(source, Folder) else source.results
         self.protocol: str = results["protocol"]
@@ -60,24 +84,43 @@ class Run:
             raise OidsqlError("This run is closed. Ask before closing it, or store it with out= and open that.")
         return self._source
 
-    @cached_property
+    @property
+    def locks(self) -> list[Any]:
+        if self._process != os.getpid():
+            self._leave_parent()
+        return [self._lock]
+
+    def _leave_parent(self) -> None:
+        """DuckDB's threads do not survive a fork, so a child opens the folder anew, if the folder is all there is."""
+        if not isinstance(self._source, Folder) or (self._session and self._session.joins):
+            raise OidsqlError(
+                "This run holds tables in the memory of the process that made it, which a forked one cannot query.\n"
+                "Store it first, with out= or save(). Then call oidsql.open(), and join_images(), after the fork."
+            )
+        self._process, self._lock, self._session, self._job = os.getpid(), threading.RLock(), None, None
+
+    @property
+    @exclusively
     def session(self) -> Session:
         """A run without a folder writes its tables into its working files here, so every query has one source."""
         source = self._open_source()
-        if isinstance(source, Folder):
-            return Session(source, self._resources)
-        with system_errors():
-            self._source = Folder(source.write_privately())
-        self._job = source  # Its working files last as long as it does.
-        return Session(self._source, self._resources)
+        if self._session is None:
+            with system_errors():
+                if not isinstance(source, Folder):
+                    self._job = source  # Its working files last as long as it does.
+                    self._source = source = Folder(source.write_privately())
+                self._session = Session(source, self._resources)
+        return self._session
 
     @property
+    @exclusively
     def class_rows(self) -> list[Row]:
         if self._class_rows is None:
             self._class_rows = self.session.fetch("from class_metrics")
         return self._class_rows
 
     @property
+    @exclusively
     def per_class(self) -> pa.Table:
         """The `class_metrics` view. It needs none of the full tables."""
         if isinstance(source := self._open_source(), Folder):
@@ -96,10 +139,12 @@ class Run:
         facts = {"options": self.options, "is_subset": self.is_subset, "counts": self.counts}
         return {"protocol": self.protocol, "summary": self.summary, **by_class, **facts, "warnings": self.warnings}
 
+    @exclusively
     def sql(self, query: str | None = None) -> pa.Table:
         """Run SQL over the views and macros. Without a query, list them."""
         return self.session.arrow(questions.listing(self.session) if query is None else query)
 
+    @exclusively
     def join_images(self, images: Any, *, encoding: str | Iterable[str] = ()) -> Run:
         """Add a table of attributes, keyed by image id, to the `images` view and to slices, not to the folder."""
         from oidsql.analysis.late_images import join_images
@@ -108,6 +153,7 @@ class Run:
             join_images(self.session, images, encoding)
         return self
 
+    @exclusively
     def slice(
         self,
         where: str | None = None,
@@ -116,19 +162,37 @@ class Run:
         per_class: bool = False,
         figure: str | None = None,
         intervals: bool = False,
-        resamples: int = RESAMPLES,
-        seed: int = 0,
+        resamples: int | None = None,
+        seed: int | None = None,
     ) -> pa.Table:
         """AP by SQL expressions over box, image and class columns. With none, the whole run."""
-        options = {
-            "per_class": per_class,
-            "figure": figure,
-            "intervals": intervals,
-            "resamples": resamples,
-            "seed": seed,
-        }
-        return self.sql(questions.slice_query(self.session, where, by, **options))  # type: ignore[arg-type]
+        resampling = Resampling.of(intervals, resamples, seed)
+        return self.sql(Slice(self.session, Selection.of(where, by, per_class, figure)).rows(resampling))
 
+    @exclusively
+    def failures(
+        self,
+        min_ap: float,
+        where: str | None = None,
+        by: str | Iterable[str] = (),
+        *,
+        per_class: bool = False,
+        figure: str | None = None,
+    ) -> list[str]:
+        """A sentence for each row of the slice whose `ap` is below `min_ap`."""
+        chosen = Slice(self.session, Selection.of(where, by, per_class, figure))
+        return self.below(chosen, chosen.sql(), min_ap)
+
+    def below(self, chosen: Slice, rows: str, min_ap: float) -> list[str]:
+        floor, name = gates.checked_limit("--min-ap", min_ap), figure_named(self.rules, chosen.selection.figure).name
+        failed = gates.rows_below(self.session, "--min-ap", rows, chosen.selection, chosen.keys, "ap", floor)
+        return [f"{name} {scope} is {value:.6g}, below --min-ap {floor:g}." for scope, value in failed]
+
+    def passes(self, min_ap: float, *where_and_by: Any, **selection: Any) -> bool:
+        """Whether there are no `failures`, which takes the same arguments."""
+        return not self.failures(min_ap, *where_and_by, **selection)
+
+    @exclusively
     def explain(self, image_id: object) -> pa.Table:
         """Every box and detection of one image, with the rule that decided it."""
         return self.sql(questions.explain(self.session, image_id))
@@ -150,6 +214,7 @@ class Run:
         """The threshold of best F1, or for a target precision or recall; or the counts at a score."""
         return self.sql(questions.thresholds(precision, recall, score))
 
+    @exclusively
     def calibration(self, bins: int = 10) -> pa.Table:
         return self.sql(questions.calibration(self.session, bins))
 
@@ -157,6 +222,7 @@ class Run:
         """By "dataset", "classes", "images", "sizes" or "labels"."""
         return self.sql(questions.statistics(by))
 
+    @exclusively
     def mask_quality(self) -> pa.Table:
         """The mask IoU of the detections whose box is right."""
         boxed = self.under_boxes()
@@ -177,14 +243,22 @@ class Run:
 
         return evaluate_quietly(self.session.folder.path, protocol, self.options.get("sample"), self._resources)
 
+    @exclusively
     def report(
-        self, path: str | Path, *, config: str | Path | None = None, image_folder: str | Path | None = None
+        self,
+        path: str | Path,
+        *,
+        config: str | Path | None = None,
+        image_folder: str | Path | None = None,
+        images: Any = None,
+        encoding: str | Iterable[str] = (),
     ) -> Path:
         """Write one offline HTML file, or a Markdown summary if the name ends in `.md`."""
-        from oidsql.report.write import write_run
+        from oidsql.report.write import configure, write_run
 
-        return write_run(self, Path(path), config, image_folder)
+        return write_run(self, Path(path), configure(config, encoding, self, images=images), image_folder)
 
+    @exclusively
     def markdown(self) -> str:
         """A short summary, for a pull request."""
         from oidsql.report.summaries import run_markdown
@@ -198,6 +272,7 @@ class Run:
         write_metrics_csv(self, Path(path), display_names=display_names)
         return Path(path)
 
+    @exclusively
     def write_submission(self, path: str | Path) -> Path:
         """Write the detections as a Kaggle submission."""
         from oidsql.exports import write_submission
@@ -205,6 +280,7 @@ class Run:
         write_submission(self, Path(path))
         return Path(path)
 
+    @exclusively
     def save(self, path: str | Path) -> Path:
         """Store the run as a folder, as `out` does."""
         from oidsql.folder.commit import copy_folder
@@ -215,10 +291,21 @@ class Run:
 
     def close(self) -> None:
         """Free memory and working files now. The figures stay readable."""
-        self._is_closed = True
-        for holder in (self.__dict__.pop("session", None), self.__dict__.pop("_job", self._source)):
-            if holder is not None and not isinstance(holder, Folder):
-                holder.close()
+        if self._process != os.getpid():  # They are the parent's.
+            return
+        with self._lock:
+            self._is_closed = True
+            for holder in (self._session, self._job or self._source):
+                if holder is not None and not isinstance(holder, Folder):
+                    holder.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.path is None or (self._session and self._session.joins):
+            raise OidsqlError(
+                "This run holds tables in memory, so it cannot be sent to another process.\n"
+                "Store it first, with out= or save(), and call join_images() in the other process."
+            )
+        return Run, (self._source, self._resources)
 
     def __enter__(self) -> Run:
         return self

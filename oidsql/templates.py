@@ -3,15 +3,20 @@
 import glob
 import json
 import os
+import pickle
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import jinja2
+from jinja2.bccache import Bucket
 
 from oidsql import dataset, reasons
 
 PACKAGE = Path(__file__).parent
+# A wheel has `sql` and `reports` inside the package; a checkout has them beside it.
+RESOURCES = PACKAGE if (PACKAGE / "sql").is_dir() else PACKAGE.parent
 
 
 def literal(value: object) -> str:
@@ -41,13 +46,25 @@ def identifier(name: str) -> str:
 FILTERS = {"literal": literal, "identifier": identifier, "reason": reasons.constant}
 
 
+class _Cache(jinja2.FileSystemBytecodeCache):
+    """The cache only saves time, so a file that is cut off, or cannot be written, means compiling again."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
 def environment(folder: str, *, autoescape: bool = False) -> jinja2.Environment:
     # Compiling the templates costs more than a small evaluation, so they are cached as Python caches its modules.
     cache_folder = PACKAGE / "__pycache__"
     is_cached = os.access(cache_folder, os.W_OK)
     return jinja2.Environment(
-        loader=jinja2.FileSystemLoader(PACKAGE / folder),
-        bytecode_cache=jinja2.FileSystemBytecodeCache(str(cache_folder), "%s.jinja") if is_cached else None,
+        loader=jinja2.FileSystemLoader(RESOURCES / folder),
+        bytecode_cache=_Cache(str(cache_folder), "%s.jinja") if is_cached else None,
         undefined=jinja2.StrictUndefined,
         autoescape=autoescape,
         auto_reload=False,

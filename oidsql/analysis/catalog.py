@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from functools import cache
 
-from oidsql.templates import PACKAGE
+from oidsql.templates import RESOURCES
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Entry:
 @cache
 def catalog() -> dict[str, Entry]:
     entries = {}
-    for path in sorted((PACKAGE / "sql" / "views").glob("*.sql")):
+    for path in sorted((RESOURCES / "sql" / "views").glob("*.sql")):
         header = [line[3:] for line in path.read_text(encoding="utf-8").splitlines()[:4] if line.startswith("-- ")]
         parameters = next(
             (line.removeprefix("Parameters: ") for line in header if line.startswith("Parameters: ")), None
@@ -34,10 +33,3 @@ def catalog() -> dict[str, Entry]:
             path.stem, header[0].partition(": ")[2], parameters, "Internal." in header, "Needs a run." in header
         )
     return entries
-
-
-def relations_read(sql: str) -> list[str]:
-    """The names that follow `from` or `join` in one of our own templates."""
-    code = re.sub(r"--.*", "", sql)
-    own = set(re.findall(r"\b(\w+) as (?:not )?(?:materialized )?\s*\(", code))
-    return [name for name in re.findall(r"\b(?:from|join)\s+(\w+)", code) if name not in own]

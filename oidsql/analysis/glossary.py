@@ -1,4 +1,4 @@
-"""What each column of the views and macros means. A name means the same wherever it appears."""
+"""What each column of the views and macros means. But for `recall`, a name means the same wherever it appears."""
 
 _TEXT = """
 absent: Images in which the class was verified absent
@@ -79,7 +79,7 @@ prediction_id: The row of the file that the detection came from, where one row g
 present: Images in which the class was verified present
 range: The size range, or OmniLabel's group, or the relationship matching
 reason: The rule that decided the verdict
-recall: Hits over boxes that count
+recall: Hits over boxes that count, at the one threshold that the views show
 relation: What the predicted class is to the true one: parent, child or sibling
 relative_area: Share of the image that the box covers
 relative_area_up_to: The band's upper end
@@ -112,3 +112,9 @@ y_min_2: Top edge of a relationship's object
 """
 MEANINGS = dict(line.split(": ", 1) for line in _TEXT.strip().splitlines())
 OWN_COLUMN = "A column of your own input"
+RECALLS = {
+    "ap_of": "Hits over boxes that count, averaged over the classes and thresholds that `ap` is averaged over",
+    "class_ap_of": "Hits over boxes that count, averaged over the thresholds that `ap` is averaged over",
+    "curves_of": "Hits so far over boxes that count, at the curve's threshold",
+    "lane_metrics": "Hits over boxes that count, in this lane",
+}

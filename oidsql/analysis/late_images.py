@@ -14,22 +14,27 @@ from oidsql.readers.files import Files
 from oidsql.readers.source import Reading
 
 
-def join_images(session: Session, given: object, encoding: str | Iterable[str]) -> None:
-    db, loaded = session.db, Loaded(session.data)
-    reading = Reading(db, Files(session.scratch, several(encoding)))
+def join_images(session: Session, given: object, encoding: str | Iterable[str], files: Files | None = None) -> None:
+    """Tables add up. Of two columns with one name, the later table's is shown."""
+    db, loaded, name = session.db, Loaded(session.data), f"joined_images_{len(session.joins)}"
+    reading = Reading(db, files or Files(session.scratch, several(encoding)))
     source = rows.read_images(reading, formats.open_table(reading, "image table", given, "images"))
     loaded.add_side(db, "image_table", "images", source)
     own = attributes.joins(db, "joined", loaded.attributes["images"], are_stacked=False)
-    db.store("joined_images", db.sql("analysis/joined_images", own=own))
+    joined = db.sql("analysis/joined_images", own=own)
+    floats = [column for column, kind in db.columns(joined).items() if kind in ("DOUBLE", "FLOAT")]
+    db.store(name, db.sql("store/without_nan", rows=f"({joined})", hidden=[], floats=floats))
     ids = session.fetch(
-        "select min(image_id, 3) as ids, count(source_row) as shared from stored_images left join joined_images "
+        f"select min(image_id, 3) as ids, count(source_row) as shared from stored_images left join {name} "
         "on image_id = source_row"
     )[0]
     if not ids["shared"]:
-        theirs = db.execute("select min(source_row, 3) from joined_images")[0][0] or []
+        theirs = db.execute(f"select min(source_row, 3) from {name}")[0][0] or []
         raise OidsqlError(
             f"{source.origin.name} shares no image id with the run: it has {some(theirs)}, and the "
             f"run has {some(ids['ids'] or [])}."
         )
-    db.context |= {"has_joined": True, "joined": [name for names in own.values() for name in names]}
+    if files is None:
+        reading.files.check_encodings_used()
+    session.joins[name] = [column for columns in own.values() for column in columns]
     session.remake()

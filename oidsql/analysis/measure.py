@@ -6,10 +6,31 @@ from dataclasses import dataclass, replace
 
 from oidsql.errors import OidsqlError
 from oidsql.pipeline.ranking import Ranking
-from oidsql.rules import Blend, Figure, Rules
+from oidsql.rules import RESAMPLES, Blend, Figure, Rules
 
 # The steps of a curve that is resampled or drawn.
 RESOLUTION = 100
+FEWEST_RESAMPLES, MOST_RESAMPLES = 8, 62
+
+
+@dataclass(frozen=True)
+class Resampling:
+    resamples: int = RESAMPLES
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not FEWEST_RESAMPLES <= self.resamples <= MOST_RESAMPLES:
+            raise OidsqlError(
+                f"--resamples is {self.resamples}, but must be from {FEWEST_RESAMPLES} to {MOST_RESAMPLES}."
+            )
+
+    @classmethod
+    def of(cls, intervals: bool, resamples: int | None = None, seed: int | None = None) -> Resampling | None:
+        """None without intervals. A value of None is the default."""
+        given = {name: int(value) for name, value in (("resamples", resamples), ("seed", seed)) if value is not None}
+        if given and not intervals:
+            raise OidsqlError(f"--{min(given)} applies only to intervals. Leave it out, or ask for intervals.")
+        return cls(**given) if intervals else None
 
 
 @dataclass(frozen=True)
@@ -20,7 +41,7 @@ class Level:
     frequency: str | None
 
 
-def _parts(figure: Figure | Blend) -> list[Figure]:
+def parts_of(figure: Figure | Blend) -> list[Figure]:
     return [figure] if isinstance(figure, Figure) else [part for part, _ in figure.parts]
 
 
@@ -33,7 +54,7 @@ def _by_class(figure: Figure | Blend) -> Figure | Blend:
 def figure_named(rules: Rules, name: str | None) -> Figure | Blend:
     if name is None:
         return rules.headline
-    figures = {figure.name: figure for figure in rules.figures if _parts(figure)[0].measure != "corloc"}
+    figures = {figure.name: figure for figure in rules.figures if parts_of(figure)[0].measure != "corloc"}
     if name not in figures:
         raise OidsqlError(
             f"There is no figure {name!r} to slice by. Under {rules.name} choose from: {', '.join(figures)}."
@@ -49,23 +70,23 @@ class Measure:
         *,
         overall: bool = True,
         per_class: bool = False,
-        resamples: int = 0,
-        seed: int = 0,
+        resampling: Resampling | None = None,
         is_grouped: bool = False,
         is_boosted: bool = False,
         is_drawn: bool = False,
         most_streams: int = 1,
     ) -> None:
         chosen = figure_named(rules, figure)
-        parts = _parts(chosen)
-        self.overall, self.per_class, self.seed = overall, per_class, seed
+        parts = parts_of(chosen)
+        self.overall, self.per_class, self.resampling = overall, per_class, resampling
+        resamples = resampling.resamples if resampling else 0
         self.most_streams = most_streams
         self.has_pool = overall and any(part.pooled for part in parts)
         self.ranks_pool = overall and any(part.pooled and not part.cap for part in parts)
         self.ranks_classes = per_class or not self.ranks_pool
         self.caps = sorted({part.cap for part in parts if part.cap})
         self.found_columns = [f"found_in_{cap}" for cap in self.caps]
-        ranges = rules.primary_ranges if is_drawn else sorted({part.range for part in parts})
+        ranges = [0] if is_drawn else sorted({part.range for part in parts})
         # The relationship matchings count the same boxes twice.
         self.counted_ranges = ranges[:1] if rules.similarity == "box_pair" else ranges
         self.levels = [
@@ -88,3 +109,13 @@ class Measure:
             is_boosted,
             RESOLUTION if resamples or is_drawn else None,
         )
+
+
+def recall_in_words(rules: Rules, figure: str | None, *, per_class: bool) -> str:
+    """What a slice's `recall` is, which under several thresholds is not that of `class_metrics`."""
+    part = parts_of(figure_named(rules, figure))[0]
+    thresholds = rules.thresholds if part.threshold is None else (part.threshold,)
+    means = [] if per_class or part.pooled else ["classes"]
+    means += [f"the thresholds {thresholds[0]:g} to {thresholds[-1]:g}"] * (len(thresholds) > 1)
+    at = f" at {thresholds[0]:g}" * (len(thresholds) == 1 and rules.similarity != "label")
+    return f"Recall is the share of boxes found{at}{', averaged over ' * bool(means)}{' and '.join(means)}."

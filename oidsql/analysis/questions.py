@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from oidsql.analysis import glossary
 from oidsql.analysis.catalog import catalog
 from oidsql.analysis.session import Session
@@ -54,27 +52,10 @@ def _described(session: Session) -> list[tuple[str, str | None, str | None, str]
         rows.append((entry.signature, None, None, entry.description))
         for name, kind in session.columns(f"from {call}").items():
             meaning = glossary.OWN_COLUMN if name in own else glossary.MEANINGS.get(name, glossary.OWN_COLUMN)
+            if name == "recall":
+                meaning = glossary.RECALLS.get(entry.name, meaning)
             rows.append((entry.signature, name, kind.lower(), meaning))
     return rows
-
-
-def slice_query(
-    session: Session,
-    where: str | None,
-    by: str | Iterable[str],
-    *,
-    per_class: bool,
-    figure: str | None,
-    intervals: bool,
-    resamples: int,
-    seed: int,
-) -> str:
-    from oidsql.analysis.slices import Slice
-
-    chosen = Slice(session, where, by)
-    if intervals:
-        return chosen.with_intervals(figure, per_class=per_class, resamples=resamples, seed=seed)
-    return chosen.sql(figure, per_class=per_class)
 
 
 def explain(session: Session, image_id: object) -> str:
@@ -83,7 +64,6 @@ def explain(session: Session, image_id: object) -> str:
     found = session.fetch(
         f"select image_key, first_detection, last_detection from stored_images where {wanted} in (image_id, file_name) "
         f"order by image_id != {wanted}, image_key limit 1",
-        is_ours=True,
     )
     if not found:
         near = session.fetch(
@@ -100,14 +80,14 @@ def errors() -> str:
 
 
 def confusions(limit: int | None) -> str:
-    return _limited("select * from confusions", limit)
+    return _limited(
+        "select * from confusions order by objects desc, detections desc, true_label, predicted_label", limit
+    )
 
 
 def label_queue(min_score: float | None, limit: int | None) -> str:
-    return _limited(
-        "select * from label_queue" + ("" if min_score is None else f" where score >= {literal(float(min_score))}"),
-        limit,
-    )
+    where = "" if min_score is None else f" where score >= {literal(float(min_score))}"
+    return _limited(f"select * from label_queue{where} order by score desc, detection_id", limit)
 
 
 def thresholds(precision: float | None, recall: float | None, score: float | None) -> str:

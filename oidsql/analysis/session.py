@@ -12,7 +12,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from oidsql.analysis.catalog import catalog, relations_read
+from oidsql import syntax
+from oidsql.analysis.catalog import catalog
 from oidsql.analysis.measure import Measure
 from oidsql.database import Database, Resources, Row
 from oidsql.errors import OidsqlError, QueryError
@@ -21,7 +22,6 @@ from oidsql.options import rules_for
 from oidsql.pipeline.ranking import Ranking
 from oidsql.rules import Range, Rules
 from oidsql.scratch import Scratch
-from oidsql.templates import identifier
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 BYTES_PER_DETECTION, BYTES_PER_HIT = 150, 80
 # The lanes of `sql/views/error_costs.sql`.
 REPAIRS = 9
-_LISTS_EVERYTHING = re.compile(r"(^|[(;])\s*show\b|\b(duckdb_\w+|information_schema|sqlite_master|pg_catalog)\b")
 
 
 def _parallel_lanes(rules: Rules, count: int) -> Ranking:
@@ -49,14 +48,15 @@ class Session:
         # How many shares the detections must be taken in, for a step that holds them in memory.
         self.passes = math.ceil(self.data.detections.rows * BYTES_PER_DETECTION / self.db.memory)
         self.runs_passes = True
+        # The tables of image attributes that were joined to the run, each with its columns.
+        self.joins: dict[str, list[str]] = {}
         self.db.context = {
             "passes": self.passes,
             "rules": self.rules,
             "data": self.data,
             "is_run": folder.is_run,
             "summary": folder.manifest["summary"],
-            "has_joined": False,
-            "joined": [],
+            "joins": self.joins,
             "measure_for": partial(Measure, self.rules),
             "ranking_of": partial(_parallel_lanes, self.rules),
         }
@@ -86,16 +86,17 @@ class Session:
         layer, _, table = name.partition("_")
         if layer in ("stored", "wide") and table in self.folder.tables:
             # Only `wide_*` has the user's columns, whose names could otherwise shadow those in our own queries.
-            own = (
-                self.data.table(table).attributes
-                if layer == "stored" and table in ("detections", "images", "classes")
-                else []
-            )
-            hidden = f" exclude ({', '.join(map(identifier, own))})" if own else ""
-            self.db.view(name, f"select *{hidden} from {self.folder.scan(table)}", shared=True)
+            own = self.data.shown_columns(table) if table in ("objects", "detections", "images", "classes") else []
+            hidden = self.data.table(table).attributes if own and layer == "stored" and table != "objects" else []
+            types = self.db.columns(f"from {self.folder.scan(table)}") if set(own) - set(hidden) else {}
+            floats = [column for column in own if column not in hidden and types.get(column) in ("DOUBLE", "FLOAT")]
+            query = self.db.sql("store/without_nan", rows=self.folder.scan(table), hidden=hidden, floats=floats)
+            self.db.view(name, query, shared=True)
         elif (entry := catalog().get(name)) and (self.folder.is_run or not entry.needs_run):
             query = self._definition(name)
-            for needed in [*relations_read(query), *re.findall(r"'(\w+)'", entry.parameters or "")]:
+            # A macro also reads the relations that its parameters name by default.
+            call = f"; from {entry.signature}" if entry.parameters else ""
+            for needed in sorted(syntax.relations_named(self.db, query + "\n" + call) - {name}):
                 self._make(needed)
             if entry.parameters is None:
                 self.db.view(name, query, shared=True)
@@ -155,25 +156,21 @@ class Session:
 
     def materialise(self, name: str) -> None:
         """Compute a view once, for several queries that read it."""
-        with self.prepared(f"from {name}", is_ours=True):
+        with self.prepared(f"from {name}"):
             if self.passes <= 1:  # Otherwise it is in working files already.
                 self.db.execute(f"create table if not exists {name}_rows as from {name}")
                 self.db.view(name, f"from {name}_rows", shared=True)
 
     @contextmanager
-    def prepared(self, query: str, *, is_ours: bool = False) -> Iterator[None]:
+    def prepared(self, query: str) -> Iterator[None]:
         """Makes what the query names, and explains a failure of it."""
         self.folder.check_unchanged()
-        code = re.sub(r"(?m)^\s*--.*", "", query.lower())
-        if is_ours:
-            names = relations_read(query)
-        elif _LISTS_EVERYTHING.search(code):
-            names = [name for name, entry in catalog().items() if not entry.is_internal]
-        else:
-            names = re.findall(r"\w+", code)
         try:
+            names = syntax.relations_named(self.db, query)
+            if syntax.EVERYTHING in names:
+                names |= {name for name, entry in catalog().items() if not entry.is_internal}
             with self._making:
-                for name in names:
+                for name in sorted(names):
                     self._make(name)
             yield
         except QueryError as error:
@@ -193,14 +190,22 @@ class Session:
             names = ", ".join(entry.name for entry in catalog().values() if not entry.is_internal)
             return QueryError(f"There is no view, macro or function `{missing[1]}`. The views and macros are: {names}.")
         # A value that cannot be converted is found only as the query runs, deep inside SQL that the user did not write.
-        return QueryError(text.partition("\n\nLINE")[0]) if text.startswith("Conversion Error") else error
+        return (
+            QueryError(text.partition("\n\nLINE")[0])
+            if text.startswith(("Conversion Error", "Invalid Input"))
+            else error
+        )
 
-    def arrow(self, query: str, *, is_ours: bool = False) -> pa.Table:
-        with self.prepared(query, is_ours=is_ours):
+    def kept(self, query: str) -> str:
+        """A query that gives the same rows again without computing them."""
+        return f"from {self.db.register(self.arrow(query))}"
+
+    def arrow(self, query: str) -> pa.Table:
+        with self.prepared(query):
             return self.db.arrow(query)
 
-    def fetch(self, query: str, *, is_ours: bool = False) -> list[Row]:
-        with self.prepared(query, is_ours=is_ours):
+    def fetch(self, query: str) -> list[Row]:
+        with self.prepared(query):
             return self.db.fetch(query)
 
     def columns(self, query: str) -> dict[str, str]:

@@ -32,6 +32,8 @@ def _truth(db: Database, data: Dataset, rules: Rules, tallies: dict[str, int]) -
         yield f"{rules.name} does not expand along the hierarchy; it serves only for slices and reports."
     if data.labels.rows and rules.judges == "all":
         yield f"{rules.name} does not use the image labels: every detection counts."
+    if "is_mask_row" in data.objects.columns and not rules.joins_masks:
+        yield f"{rules.name} does not use the masks. To score them, use --protocol oid-seg."
     if "group" in rules.stages and data.objects.rows and not rules.kinds.keys() & data.objects.columns:
         yield (
             "The ground truth has no IsGroupOf column, so no box is a group, and extra detections inside one are wrong."

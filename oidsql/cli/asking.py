@@ -26,17 +26,17 @@ def _opened(given: dict[str, Any]) -> Iterator[Run]:
         given.pop("run"), **{name: given.pop(name) for name in ("threads", "memory_limit", "temp_dir")}
     ) as run:
         run.session.runs_passes = not given["show_sql"]
-        encoding = given.pop("encoding", ())
-        if images := given.pop("images", None):
+        images, encoding = given.pop("images", None), given.pop("encoding", ())
+        if images:
             run.join_images(images, encoding=encoding)
+        elif encoding:
+            options.refuse("without a file to read", "encoding")
         yield run
 
 
 def _print_listing(run: Run) -> None:
 
-    for relation, group in groupby(
-        run.session.fetch(questions.listing(run.session), is_ours=True), lambda row: row["relation"]
-    ):
+    for relation, group in groupby(run.session.fetch(questions.listing(run.session)), lambda row: row["relation"]):
         first, *columns = group
         click.echo(f"{click.style(relation, bold=True)}\n  {first['description']}")
         lines = output.table(
@@ -52,17 +52,22 @@ def _print_listing(run: Run) -> None:
 @options.late_images
 def sql(query: str | None, file: str | None, **given: Any) -> None:
     """Run SQL over a run's views and macros. Without a QUERY, list them."""
+    from oidsql.analysis.late_images import join_images
     from oidsql.readers.files import Files
 
     if query is not None and file:
         raise click.UsageError("Give a QUERY or --file, not both.")
-    encoding = given["encoding"]
+    images, encoding = given.pop("images"), given.pop("encoding")
     with _opened(given) as run:
+        files = Files(run.session.scratch, encoding)
+        if images:
+            join_images(run.session, images, (), files)
         if file:
-            query = sys.stdin.read() if file == "-" else Files(run.session.scratch, encoding).text(Path(file))
+            query = sys.stdin.read() if file == "-" else files.text(Path(file))
+        files.check_encodings_used()
         if query is not None:
-            output.answer(run.session, query, **given, is_ours=False)
-        elif given["output_format"] == "table" and not given["out"]:
+            output.answer(run.session, query, **given)
+        elif given["output_format"] == "table" and not given["out"] and not given["show_sql"]:
             _print_listing(run)
         else:
             output.answer(run.session, questions.listing(run.session), **given)
@@ -72,12 +77,24 @@ def sql(query: str | None, file: str | None, **given: Any) -> None:
 @options.question
 @options.slicing
 @click.option("--intervals", is_flag=True, help="Add 95% intervals, by resampling the images.")
-def slice_(where: str | None, by: tuple[str, ...], **given: Any) -> None:
+@click.option("--min-ap", type=float, help="Exit with 1 if any row's `ap` is below this, on the scale of 0 to 1.")
+def slice_(min_ap: float | None, **given: Any) -> None:
     """AP by SQL expressions over box, image and class columns."""
+    from oidsql.analysis.measure import Resampling, recall_in_words
+    from oidsql.analysis.slices import Selection, Slice
 
-    chosen = {name: given.pop(name) for name in ("per_class", "figure", "intervals", "resamples", "seed")}
+    selection = Selection(*(given.pop(name) for name in ("where", "by", "per_class", "figure")))
+    resampling = Resampling.of(*(given.pop(name) for name in ("intervals", "resamples", "seed")))
     with _opened(given) as run:
-        output.answer(run.session, questions.slice_query(run.session, where, by, **chosen), **given, is_ours=False)
+        chosen = Slice(run.session, selection)
+        query, failures = chosen.rows(resampling), []
+        if min_ap is not None:
+            query = run.session.kept(query)
+            failures = run.below(chosen, query, min_ap)
+        output.answer(run.session, query, **given)
+        if given["output_format"] == "table" and not given["out"] and not given["show_sql"]:
+            click.echo(recall_in_words(run.rules, selection.figure, per_class=selection.per_class))
+        output.fail_on(failures)
 
 
 @options.command()
@@ -91,7 +108,7 @@ def explain(image_id: str, **given: Any) -> None:
         if given["output_format"] != "table" or given["out"] or given["show_sql"]:
             output.answer(run.session, query, **given)
             return
-        rows = run.session.fetch(query, is_ours=True)
+        rows = run.session.fetch(query)
         names = [name for name in (rows[0] if rows else ["item"]) if name not in ("rule", "label")]
         click.echo(output.table(names, ([row[name] for name in names] for row in rows)) + "\n")
         click.echo(output.table(("reason", "rule"), {row["reason"]: row["rule"] for row in rows}.items()))
@@ -112,6 +129,10 @@ def errors(
 
     if tide + confusions + labels + mask_quality > 1:
         raise click.UsageError("Give at most one of --tide, --confusions, --labels and --mask-quality.")
+    if not labels:
+        options.refuse("without --labels", "min_score")
+    if not labels and not confusions:
+        options.refuse("without --labels or --confusions", "limit")
     with _opened(given) as run:
         run.session.need_run("errors")
         with run.under_tide() if tide else run.under_boxes() if mask_quality else run as asked:

@@ -74,7 +74,7 @@ def class_table(run: Run) -> str:
         row["ap"] is None for row in rows
     )
     if len(run.rules.thresholds) > 1:
-        notes.append(f"The counts are at {run.rules.thresholds[run.rules.primary_threshold]:g}.")
+        notes.append(f"The counts, precision and recall are at {run.rules.thresholds[run.rules.primary_threshold]:g}.")
     return "\n".join([output.table(names, ([row[name] for name in names] for row in rows)), *notes, "", ""])
 
 
@@ -129,7 +129,6 @@ def evaluate(
             _print_csv(run)
         else:
             click.echo(class_table(run) + describe(run))
-        output.warn(run.warnings)
 
 
 @options.command("import")
@@ -147,7 +146,6 @@ def import_(predictions: tuple[str, ...], output_format: str, **given: Any) -> N
             [(name, facts["rows"]) for name, facts in files.items()],
             output_format,
         )
-        output.warn(dataset.warnings)
 
 
 @options.command()

@@ -6,12 +6,13 @@ import gc
 import importlib
 import logging
 import os
-import signal
 import sys
+import traceback
 from typing import NoReturn
 
 import click
 
+from oidsql.cli import signals
 from oidsql.errors import OidsqlError, system_errors
 from oidsql.version import __version__
 
@@ -26,6 +27,21 @@ COMMANDS = {
 }
 
 
+# Python's own code for an uncaught error is 1, which would read as a failed gate.
+BUG = 70
+
+
+class _Warnings(logging.Handler):
+    """Keeps warnings, to print them after the results."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: dict[str, None] = {}
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages[record.getMessage()] = None
+
+
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -37,14 +53,15 @@ class Commands(click.Group):
         return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
 
     def invoke(self, ctx: click.Context) -> object:
-        from oidsql.cli.output import printable
+        from oidsql.cli.output import printable, warn
 
-        logging.getLogger("oidsql").disabled = True  # Commands print the warnings themselves, after the results.
+        logging.getLogger("oidsql").addHandler(warnings := _Warnings())
         try:
             with system_errors():
-                result = super().invoke(ctx)
-                sys.stdout.flush()
-                return result
+                try:
+                    return super().invoke(ctx)
+                finally:
+                    warn(warnings.messages)
         except OidsqlError as error:
             click.echo("Error: " + "\n".join(map(printable, str(error).splitlines())), err=True)
             ctx.exit(2)
@@ -55,7 +72,7 @@ class Commands(click.Group):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python complains as it exits.
             ctx.exit(141)
         finally:
-            logging.getLogger("oidsql").disabled = False
+            logging.getLogger("oidsql").removeHandler(warnings)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -65,9 +82,13 @@ def cli() -> None:
 
 
 def main() -> NoReturn:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that working files are removed.
+    signals.stop_cleanly()
     gc.disable()  # A command is short, and its objects are mostly modules.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    cli()
+    try:
+        cli()
+    except Exception:
+        traceback.print_exc()
+        raise SystemExit(BUG) from None
     raise SystemExit

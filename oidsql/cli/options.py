@@ -1,10 +1,12 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from oidsql.cli.output import FILE_FORMATS
 from oidsql.rules import RESAMPLES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -14,14 +16,36 @@ OUTPUTS = ("out", "report", "metrics_csv", "metrics")
 
 
 class CarefulCommand(click.Command):
-    """A command that never writes over one of its inputs."""
+    """A command that never writes over one of its inputs, and never drops the first of two values."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for option in given:
+            if given.count(option) > 1 and not option.multiple and not getattr(option, "is_flag", False):
+                advice = "Join the conditions with `and`." if option.name == "where" else "It takes one value."
+                raise click.UsageError(f"{option.opts[0]} is given twice. {advice}", ctx)
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         if outputs := [ctx.params[name] for name in OUTPUTS if ctx.params.get(name)]:
             from oidsql.folder.commit import check_outputs
 
             check_outputs(outputs, [value for name, value in ctx.params.items() if name not in OUTPUTS])
+        if ctx.params.get("show_sql"):
+            refuse("with --show-sql", "output_format", "min_ap", *["out"] * (ctx.command.name != "evaluate"))
+        if "output_format" in ctx.params and ctx.command.name not in ("evaluate", "import") and ctx.params.get("out"):
+            suffix = Path(ctx.params["out"]).suffix[1:].lower()
+            if suffix in FILE_FORMATS and suffix != ctx.params["output_format"]:
+                refuse(f"with an --out that ends in .{suffix}", "output_format")
         return super().invoke(ctx)
+
+
+def refuse(reason: str, *names: str) -> None:
+    """Stop if any of these options was given, since it would have no effect."""
+    ctx = click.get_current_context()
+    for option in ctx.command.params:
+        if option.name in names and ctx.get_parameter_source(option.name) is click.core.ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"{option.opts[0]} has no effect {reason}. Leave it out.")
 
 
 def command(name: str | None = None) -> Callable[[Callable[..., Any]], click.Command]:
@@ -106,9 +130,7 @@ slicing = _together(
     click.option("--by", metavar="SQL", multiple=True, help="Group by this expression. Repeatable."),
     click.option("--per-class", is_flag=True, help="Give each class its own row."),
     click.option("--figure", metavar="NAME", help="Another of the protocol's figures, such as AP50."),
-    click.option(
-        "--resamples", type=int, default=RESAMPLES, show_default=True, help="How often the images are resampled."
-    ),
-    click.option("--seed", type=int, default=0, help="The seed of the resampling."),
+    click.option("--resamples", type=int, help=f"How often the images are resampled; by default {RESAMPLES} times."),
+    click.option("--seed", type=int, help="The seed of the resampling."),
     late_images,
 )

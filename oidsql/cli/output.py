@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from oidsql.analysis.session import Session
     from oidsql.database import Database
 
-MOST_ROWS, WIDEST_CELL = 2000, 100
+MOST_ROWS, MOST_FAILURES, WIDEST_CELL = 2000, 100, 100
 FILE_FORMATS = ("csv", "json", "parquet")
 
 
@@ -72,8 +72,19 @@ def warn(messages: Iterable[str]) -> None:
         click.echo(f"{click.style('Warning:', fg='yellow')} {printable(message)}", err=True)
 
 
+def fail_on(failures: list[str]) -> None:
+    """End as a failed gate, if any row failed it."""
+    sys.stdout.flush()
+    for failure in failures[:MOST_FAILURES]:
+        click.echo(f"Failed: {printable(failure)}", err=True)
+    if len(failures) > MOST_FAILURES:
+        click.echo(f"Failed: {len(failures) - MOST_FAILURES:,} more rows.", err=True)
+    if failures:
+        raise SystemExit(1)
+
+
 def _export(db: Database, relation: duckdb.DuckDBPyRelation, file_format: str, path: Path) -> None:
-    relation.create_view("exported")
+    db.connection.register("exported", relation)
     columns = zip(relation.columns, map(str, relation.types), strict=True)
     db.execute(db.sql("store/export", columns=list(columns), format=file_format, path=str(path)))
 
@@ -120,13 +131,11 @@ def print_values(columns: dict[str, str], rows: Iterable[Sequence[object]], outp
     scratch.close()
 
 
-def answer(
-    session: Session, query: str, output_format: str, out: str | None, show_sql: bool = False, *, is_ours: bool = True
-) -> None:
+def answer(session: Session, query: str, output_format: str, out: str | None, show_sql: bool = False) -> None:
     if show_sql:
         click.echo(query)
         return
-    with session.prepared(query, is_ours=is_ours):
+    with session.prepared(query):
         print_rows(session.db, query, output_format, out)
     if session.folder.manifest["counts"].get("left_out_images"):
         warn(

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import oidsql
 from oidsql.cli import options, output
 
+if TYPE_CHECKING:
+    from oidsql.analysis.slices import Selection
+
 SHOWN_CLASSES = 20
 
 
-def _print_comparison(comparison: oidsql.Comparison, slice_query: str | None) -> None:
+def _print_comparison(comparison: oidsql.Comparison, selection: Selection) -> None:
     session, overall = comparison.a.session, comparison.summary
     name = comparison.a.headline_name
     line = f"{name} {output.cell(overall['ap_a'])} -> {output.cell(overall['ap_b'])}"
@@ -23,7 +26,10 @@ def _print_comparison(comparison: oidsql.Comparison, slice_query: str | None) ->
             f" (95% interval {overall['low']:+.4f} to "
             f"{overall['high']:+.4f}{'' if overall['is_significant'] else '; within noise'})"
         )
-    if slice_query is None:
+    if selection.figure not in (None, name):
+        before, after = (output.cell(run.summary[selection.figure]) for run in (comparison.a, comparison.b))
+        line += f"\n{selection.figure}, which the table gives: {before} -> {after} overall"
+    if not selection:
         largest = (
             f"select * from ({comparison.per_class_query}) order by abs(difference) desc, label limit {SHOWN_CLASSES}"
         )
@@ -31,7 +37,7 @@ def _print_comparison(comparison: oidsql.Comparison, slice_query: str | None) ->
         if overall["classes"] > SHOWN_CLASSES:
             click.echo(f"These are the {SHOWN_CLASSES} largest changes. For every class, add --per-class.")
     else:
-        output.print_rows(session.db, slice_query, "table")
+        output.print_rows(session.db, comparison.query(selection)[0], "table")
     click.echo(
         f"\n{click.style(line, bold=True)}\nObjects: {overall['gained']:,} gained, {overall['lost']:,} lost. "
         "List them with --objects."
@@ -46,53 +52,44 @@ def _print_comparison(comparison: oidsql.Comparison, slice_query: str | None) ->
 @click.option("--no-intervals", is_flag=True, help="Skip the resampling, which takes most of the time.")
 @click.option("--objects", is_flag=True, help="List the objects gained and lost instead.")
 @click.option(
-    "--max-drop", type=float, help="Exit with 1 if the headline figure falls by more than this, on the scale of 0 to 1."
+    "--max-drop",
+    type=float,
+    help="Exit with 1 if the whole, or any row of the slice, falls by more than this (0 to 1).",
 )
 @click.option("--report", metavar="FILE", help="Write an HTML report, or a Markdown summary for a .md name.")
-@click.option("--config", metavar="report.toml", help="The report's title and slices.")
+@click.option("--config", metavar="report.toml", help="The report's title, sections, slices and tables.")
 @options.rows_output
 @options.resources
-def compare(
-    run_a: str, run_b: str, where: str | None, by: tuple[str, ...], max_drop: float | None, **given: Any
-) -> None:
+def compare(run_a: str, run_b: str, max_drop: float | None, report: str | None, **given: Any) -> None:
     """RUN_B minus RUN_A: overall, by class and by slice. For two protocols, the verdicts that changed."""
-    is_sliced = bool(where or by or given["per_class"] or given["figure"])
-    if is_sliced and given["objects"]:
+    from oidsql.analysis.slices import Selection
+
+    selection = Selection(*(given[name] for name in ("where", "by", "per_class", "figure")))
+    if selection and given["objects"]:
         raise click.UsageError("--objects lists every changed object, so it cannot go with a slice.")
+    if not report:
+        options.refuse("without --report", "config")
+    if not report and selection.where is None and not selection.by:
+        options.refuse("without --where, --by or --report", "images")
     limits = {name: given[name] for name in ("threads", "memory_limit", "temp_dir")}
     with oidsql.open(run_a, **limits) as a, oidsql.open(run_b, **limits) as b:
-        for run in (a, b) if given["images"] else ():
-            run.join_images(given["images"], encoding=given["encoding"])
-        comparison = oidsql.compare(
-            a, b, intervals=not given["no_intervals"], resamples=given["resamples"], seed=given["seed"]
-        )
-        passes = max_drop is None or comparison.passes(max_drop)
-        if given["report"]:
-            comparison.report(given["report"], by=by, config=given["config"])
-        if given["objects"] or not (comparison.is_same_protocol or is_sliced):
+        intervals = False if given["no_intervals"] else None
+        comparison = oidsql.compare(a, b, intervals=intervals, resamples=given["resamples"], seed=given["seed"])
+        if not comparison.is_same_protocol or (given["objects"] and not report):
+            options.refuse("where no figures are compared", "resamples", "seed")
+        if given["config"] or given["images"] or given["encoding"]:
+            comparison = comparison.configured(given["config"], given["encoding"], given["images"])
+        failures = [] if max_drop is None else comparison.failures(max_drop, **vars(selection))
+        if report:
+            comparison.report(report, **vars(selection))
+        if given["objects"] or not (comparison.is_same_protocol or selection):
             query = comparison.objects_query if given["objects"] else comparison.verdicts_query
             output.answer(a.session, query, given["output_format"], given["out"])
+        elif given["output_format"] == "table" and not given["out"]:
+            _print_comparison(comparison, selection)
         else:
-            sliced = (
-                comparison.query(where, by, per_class=given["per_class"], figure=given["figure"]) if is_sliced else None
-            )
-            if given["output_format"] == "table" and not given["out"]:
-                _print_comparison(comparison, sliced)
-            else:
-                scope = "slice" if where or by else "class"
-                output.answer(
-                    a.session,
-                    comparison.with_overall(sliced or comparison.per_class_query, scope),
-                    given["output_format"],
-                    given["out"],
-                )
-        if not passes:
-            click.echo(
-                f"Failed: {a.headline_name} fell by {-(comparison.difference or 0):.6g}, more "
-                f"than --max-drop {max_drop:g}.",
-                err=True,
-            )
-            raise SystemExit(1)
+            output.answer(a.session, comparison.with_overall(selection), given["output_format"], given["out"])
+        output.fail_on(failures)
 
 
 @options.command()
@@ -102,13 +99,11 @@ def compare(
 @click.option("--image-folder", metavar="DIR", help="The image files, to draw the worst images over thumbnails.")
 @options.late_images
 @options.resources
-def report(run: str, out: str, config: str | None, image_folder: str | None, images: str | None, **limits: Any) -> None:
+def report(run: str, out: str, **given: Any) -> None:
     """Write a run as one offline HTML file."""
-    encoding = limits.pop("encoding")
+    limits = {name: given.pop(name) for name in ("threads", "memory_limit", "temp_dir")}
     with oidsql.open(run, **limits) as opened:
-        if images:
-            opened.join_images(images, encoding=encoding)
-        click.echo(f"Wrote {opened.report(out, config=config, image_folder=image_folder)}", err=True)
+        click.echo(f"Wrote {opened.report(out, **given)}", err=True)
 
 
 @options.command()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import click
 
 import oidsql
-from oidsql.cli import options, output
+from oidsql.cli import options
 from oidsql.cli.evaluating import describe
 from oidsql.cli.options import Command
 from oidsql.errors import OidsqlError
@@ -32,7 +33,6 @@ def _evaluate(metrics: str | Path, *inputs: object, display_names: bool = False,
     with oidsql.evaluate(*inputs, **given) as run:
         run.write_metrics_csv(metrics, display_names=display_names)
         click.echo(describe(run))
-        output.warn(run.warnings)
 
 
 @options.command("tf-expand")
@@ -100,7 +100,8 @@ def offline(eval_dir: str, eval_config_path: str, input_config_path: str, corloc
     from oidsql.readers.pbtxt import text_field
     from oidsql.readers.tfrecord import Records, shards
 
-    metrics_set = text_field(_config(eval_config_path, "eval_config"), "metrics_set") or "pascal_voc_detection_metrics"
+    settings = _config(eval_config_path, "eval_config")
+    metrics_set = text_field(settings, "metrics_set") or "pascal_voc_detection_metrics"
     if metrics_set not in METRICS_SETS:
         raise OidsqlError(
             f"{eval_config_path}: metrics_set is {metrics_set!r}. Choose from: {', '.join(METRICS_SETS)}."
@@ -111,6 +112,11 @@ def offline(eval_dir: str, eval_config_path: str, input_config_path: str, corloc
     patterns = [pattern for reader in readers for pattern in reader.get("input_path", []) if isinstance(pattern, str)]
     if not label_map or not patterns:
         raise OidsqlError(f"{input_config_path} needs label_map_path and tf_record_input_reader {{ input_path: ... }}.")
+
+    unused = [*settings.keys() - {"metrics_set"}, *config.keys() - {"label_map_path", "tf_record_input_reader"}]
+    unused += [f"metrics_set {name}" for name in settings.get("metrics_set", [])[1:]]
+    if unused:
+        logging.getLogger("oidsql").warning(f"The configs set what has no effect here: {', '.join(sorted(unused))}.")
 
     def found(name: str) -> str:
         """From the working directory, as in TensorFlow, or else from the config's folder."""

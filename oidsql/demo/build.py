@@ -12,7 +12,7 @@ from oidsql.errors import OidsqlError
 from oidsql.evaluation import evaluate
 from oidsql.folder.commit import replacing_file
 from oidsql.run import Run
-from oidsql.templates import PACKAGE
+from oidsql.templates import RESOURCES
 
 NOTICE = "This folder holds synthetic data, written by `oidsql demo`. Running that command again replaces its files.\n"
 DETECTORS = {"baseline": scenes.BASELINE, "improved": scenes.IMPROVED}
@@ -50,7 +50,7 @@ def input_files() -> dict[str, str]:
         "labels.csv": _csv("ImageID,LabelName,Confidence", labels),
         "images.csv": _csv("ImageID,Width,Height,weather,daylight", images),
         "hierarchy.json": _hierarchy(),
-        "report.toml": (PACKAGE / "reports" / "example.toml").read_text(encoding="utf-8"),
+        "report.toml": (RESOURCES / "reports" / "example.toml").read_text(encoding="utf-8"),
     }
     for name, detector in DETECTORS.items():
         rows = (

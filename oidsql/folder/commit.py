@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from oidsql.errors import OidsqlError, some
+from oidsql.errors import OidsqlError, check_folder_name, some
 from oidsql.folder.manifest import INCOMING, MANIFEST, Folder, read_manifest
-from oidsql.scratch import PREFIX, Scratch, locked
+from oidsql.scratch import Scratch, locked
 
 
 def _our_files(folder: Path) -> set[str] | None:
@@ -22,11 +22,12 @@ def _our_files(folder: Path) -> set[str] | None:
 
 
 def check_destination(destination: Path) -> None:
+    check_folder_name(destination)
     if destination.exists() and not destination.is_dir():
         raise OidsqlError(f"{destination} is a file. Give --out the name of a folder.")
     if not destination.is_dir() or _our_files(destination) or _our_files(destination / INCOMING):
         return
-    others = sorted(path.name for path in destination.iterdir() if not path.name.startswith((PREFIX, INCOMING)))
+    others = sorted(path.name for path in destination.iterdir() if not path.name.startswith(".oidsql-"))
     if others:
         raise OidsqlError(
             f"{destination} holds {some(others)} and is not a run or dataset folder, so it is left as it is. "

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from oidsql.dataset import BOX_COLUMNS, INPUT_TABLES, OPTIONAL_COLUMNS, Dataset
-from oidsql.errors import OidsqlError
+from oidsql.errors import OidsqlError, check_folder_name
 from oidsql.options import Options, protocol_named
 from oidsql.templates import literal
 
@@ -73,7 +73,7 @@ class Folder:
         if not is_folder(self.path):
             fault = "is not a run or dataset folder" if self.path.exists() else "does not exist"
             raise OidsqlError(f"{path} {fault}. Make one with `oidsql evaluate ... --out {path}`.")
-        self._root = self.path.absolute()
+        self._root = check_folder_name(self.path).absolute()
         try:
             self._stamp = self._current_stamp()
             self.manifest = read_manifest(self.find(MANIFEST))

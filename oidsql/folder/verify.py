@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import math
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from oidsql.analysis.measure import parts_of
+from oidsql.analysis.session import Session
 from oidsql.database import Resources
 from oidsql.errors import OidsqlError, system_errors
 from oidsql.evaluation import evaluate_quietly
 from oidsql.folder.manifest import RESULT_TABLES, Folder
 from oidsql.folder.write import describe_file
 
-TOLERANCE = 1e-12
+TOLERANCE, SUMMING_TOLERANCE = 1e-12, 1e-9
 
 
 def _check(name: str, is_ok: bool, detail: str) -> dict[str, Any]:
@@ -40,9 +44,31 @@ def verify(
         if not folder.is_run or not all(check["ok"] for check in checks):
             return checks
         try:
-            return checks + _recompute(folder, Resources(threads, memory_limit, None, temp_dir))
+            resources = Resources(threads, memory_limit, None, temp_dir)
+            checks.append(_by_definition(folder, resources))
+            return checks + _recompute(folder, resources)
         except OidsqlError as error:
             return [*checks, _check("recomputation", False, str(error))]
+
+
+def _by_definition(folder: Folder, resources: Resources) -> dict[str, Any]:
+    """Evaluating again would repeat a fault of the ranking, so the headline's curves are also found another way."""
+    with closing(Session(folder, resources)) as session:
+        classes, step = session.data.classes.rows, math.ceil(session.data.classes.rows / max(session.passes, 1)) or 1
+        spans = [(first, first + step - 1) for first in range(0, classes, step)]
+        curves = {(part.range, part.pooled) for part in parts_of(session.rules.headline) if part.measure == "ap"}
+        gap = max(
+            (
+                session.fetch(session.db.sql("check/plain_ap", range_index=index, is_pool=is_pool, classes=span))[0][
+                    "gap"
+                ]
+                for index, is_pool in curves
+                for span in (spans[:1] if is_pool else spans)
+            ),
+            default=0,
+        )
+    is_same = gap <= SUMMING_TOLERANCE
+    return _check("AP by definition", is_same, "agrees on every curve" if is_same else f"differs by up to {gap:.3g}")
 
 
 def _recompute(folder: Folder, resources: Resources) -> list[dict[str, Any]]:

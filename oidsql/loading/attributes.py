@@ -37,13 +37,9 @@ class Pending:
 
 
 def typed(db: Database, found: Attributes) -> str:
-    """A select of the attributes, each in the narrowest type that keeps every one of its values."""
+    """A select of the attributes, each in the narrowest type that keeps its values apart."""
     untyped = {column: kind for column, kind in found.kinds.items() if kind != "typed"}
-    types = {}
-    if untyped:
-        types = dict(
-            zip(untyped, db.execute(db.sql("load/attribute_types", rows=found.select, kinds=untyped))[0], strict=True)
-        )
+    types = dict(db.execute(db.sql("load/attribute_types", rows=found.select, kinds=untyped))) if untyped else {}
     return db.sql("load/typed_attributes", rows=found.select, kinds=found.kinds, types=types)
 
 

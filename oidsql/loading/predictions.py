@@ -5,14 +5,40 @@ from __future__ import annotations
 from oidsql import masks
 from oidsql.database import Database
 from oidsql.dataset import OPTIONAL_COLUMNS
-from oidsql.errors import OidsqlError
+from oidsql.errors import OidsqlError, some
 from oidsql.inputs import Inputs
 from oidsql.loading import class_maps
 from oidsql.loading.row_checks import EVIDENCE
+from oidsql.loading.staging import Part
 from oidsql.loading.truth import Loaded
 from oidsql.readers import formats, rows
+from oidsql.readers.files import kind_of
 from oidsql.readers.source import Reading, Source
 from oidsql.templates import constant_rows
+
+_FIXES = ("box_format", "units", "image_ids", "expand_predictions", "class_map")
+_TWICE = "would make every detection a duplicate.\nName it once."
+
+
+def _refuse_repeated_files(reading: Reading) -> None:
+    seen: set[object] = set()
+    for path in (path for item in reading.files.inputs if item.role == "predictions" for path in item.stamps):
+        status = path.stat()
+        # A text file's name is part of what it says, so two names for equal lines are no mistake.
+        identity = status.st_dev, status.st_ino or path.resolve(), path.name if kind_of(path) == ".txt" else ""
+        if identity in seen:
+            raise OidsqlError(f"{path.name} is given twice, by its name or through a link, which {_TWICE}")
+        seen.add(identity)
+
+
+def _refuse_repeated_rows(db: Database, parts: list[Part]) -> None:
+    seen: dict[object, Part] = {}
+    for part in parts:
+        if part.rows and sum(other.rows == part.rows for other in parts) > 1:
+            first = seen.setdefault(db.execute(db.sql("check/rows_digest", part=part))[0], part)
+            if first is not part:
+                names = f"{part.source.origin.name} has the same rows as {first.source.origin.name}"
+                raise OidsqlError(f"{names}. Given twice, they {_TWICE}")
 
 
 def read_sources(reading: Reading, inputs: Inputs, loaded: Loaded, *, needs_geometry: bool) -> list[Source]:
@@ -28,9 +54,15 @@ def read_sources(reading: Reading, inputs: Inputs, loaded: Loaded, *, needs_geom
                 f"The stored predictions were read with --{fix.replace('_', '-')} already, and a second time would "
                 "change them again.\nLeave it out, or name the predictions file too."
             )
-    stamps = [next(iter(item.stamps)) for item in reading.files.inputs if item.role == "predictions" and item.stamps]
-    if twice := next((path for path in stamps if stamps.count(path) > 1), None):
-        raise OidsqlError(f"{twice.name} is given twice, which would make every detection a duplicate. Name it once.")
+    if not sources and inputs.hierarchy and "expand_predictions" in loaded.data.fixes:
+        raise OidsqlError(
+            "The stored predictions were expanded along the stored hierarchy, so they do not fit another.\n"
+            "Name the predictions file too."
+        )
+    for fix in _FIXES if not sources and not loaded.predictions else ():
+        if getattr(inputs, fix):
+            raise OidsqlError(f"--{fix.replace('_', '-')} applies to predictions, and there are none. Leave it out.")
+    _refuse_repeated_files(reading)
     if unused := reading.columns.keys() - reading.used_columns:
         raise OidsqlError(f"--columns names {reading.columns[min(unused)]!r}, but no input has such a column.")
     return [rows.with_box_format(source, inputs.box_format) for source in sources or loaded.predictions]
@@ -51,6 +83,14 @@ def _resolve_strays(reading: Reading, inputs: Inputs) -> None:
         written = [row["label"] for row in db.rows("load/written_labels")]
         classes = db.execute("select label, coalesce(name, label) from class_keys where is_listed order by class_key")
         mapping = class_maps.resolve(reading.files, inputs.class_map, written, classes)
+        if inputs.class_map == "names":  # A stored run can later be evaluated on more of its classes.
+            others = db.execute("select label, coalesce(name, label) from class_keys where not is_listed order by 1")
+            mapping = class_maps.built_in("names", written, others) | mapping
+        if written and not mapping.keys() & set(written):
+            raise OidsqlError(
+                f"--class-map applies to none of the predicted labels, such as {some(written)}.\n"
+                "Give the predicted label first and the true one second, or leave the option out."
+            )
     mapped = constant_rows({"old": "varchar", "new": "varchar"}, mapping.items())
     db.store("class_aliases", db.sql("load/class_aliases", mapped=mapped))
 
@@ -85,6 +125,7 @@ def load_predictions(reading: Reading, inputs: Inputs, loaded: Loaded, sources: 
     data.has_predictions = bool(sources)
     is_rewritten = {"images": inputs.image_ids is not None, "classes": inputs.class_map is not None}
     data.detections.units = _units(loaded, inputs, loaded.add(db, "detections", sources, is_rewritten=is_rewritten))
+    _refuse_repeated_rows(db, loaded.staged["detections"].parts)
     fixes = {name: getattr(inputs, name) for name in ("box_format", "units", "image_ids", "expand_predictions")}
     fixes["class_map"] = inputs.class_map and (
         inputs.class_map if inputs.class_map in [*class_maps.MEANINGS] else "given"
@@ -109,6 +150,7 @@ def load_predictions(reading: Reading, inputs: Inputs, loaded: Loaded, sources: 
         data.detections.rows = db.execute(f"select count(*) from {current}")[0][0]
         _add_column(loaded, "prediction_id")
     db.view("input_detections", db.sql("load/filled", rows=current, kind="detections"), shared=True)
+    reading.files.check_encodings_used()
     data.images.rows = db.store("input_images", db.sql("load/images"))
     data.classes.rows = db.store("input_classes", db.sql("load/classes"))
 

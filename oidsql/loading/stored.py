@@ -42,7 +42,7 @@ def as_truth(db: Database, folder: Folder) -> Truth:
     truth.labels = [_source(db, folder, "labels")] if data.has_labels else []
     truth.predictions = [_source(db, folder, "detections")] if data.has_predictions else []
     truth.images, truth.classes = _source(db, folder, "images"), _source(db, folder, "classes")
-    truth.images.columns = ["image_id", "width", "height", "file_name", "in_truth", "is_selected"]
+    truth.images.columns = ["image_id", "image_row", "width", "height", "file_name", "in_truth", "is_selected"]
     truth.classes.columns = ["label", "name", "frequency", "description_type", "is_listed", "in_hierarchy"]
     return truth
 

@@ -23,6 +23,8 @@ from oidsql.readers.parsed import parsed_source
 from oidsql.readers.source import Origin, Reading, Source, Truth
 from oidsql.templates import constant_rows
 
+# The formats whose files list their classes.
+OWN_LISTS = ("coco", "lvis", "omnilabel")
 _IMAGE_COLUMNS = {
     "width": "double",
     "height": "double",
@@ -107,7 +109,11 @@ def _class_list(db: Database, loaded: Loaded, listed: ClassList | None, named: C
     """`listed` chooses the classes of the metric; `named` only gives names."""
     if listed and listed.is_names_only:
         known = db.row("load/label_kinds", sides=loaded.sides, names=listed.labels)
-        if "listed_classes" in loaded.sides and known["by_name"]:
+        # Without a list in the ground truth, stored names came from an earlier list, and a longer one replaces them.
+        is_longer = (
+            loaded.data.truth_format not in OWN_LISTS and known["are_numbers"] and None in (known["by_name"] or ())
+        )
+        if "listed_classes" in loaded.sides and known["by_name"] and not is_longer:
             listed.labels = [label or name for label, name in zip(known["by_name"], listed.labels, strict=True)]
         elif known["are_numbers"] and not all(name.isdigit() for name in listed.labels):
             listed.labels = [str(index) for index in range(len(listed.labels))]
@@ -124,6 +130,15 @@ def _class_list(db: Database, loaded: Loaded, listed: ClassList | None, named: C
 
 def _read(reading: Reading, inputs: Inputs, folder: Folder | None, classes: ClassList | None) -> Truth:
     truth = stored.as_truth(reading.db, folder) if folder else formats.read_truth(reading, inputs.ground_truth, classes)
+    if inputs.mask_folder is not None and inputs.masks is None:
+        raise OidsqlError("--mask-folder applies only to the PNG files that --masks lists. Leave it out.")
+    if folder and rows.BOX_FORMATS.get(inputs.truth_box_format or "", ("", (0, 1, 2, 3)))[1] != (0, 1, 2, 3):
+        raise OidsqlError(
+            f"The boxes of {folder.path} may have been read with this --truth-box-format already, and a second time "
+            "would swap them back.\nLeave it out, or evaluate from the annotations file."
+        )
+    if inputs.truth_box_format and not truth.objects:
+        raise OidsqlError("The ground truth has no boxes, so --truth-box-format does not apply. Leave it out.")
     truth.objects = [rows.with_box_format(source, inputs.truth_box_format) for source in truth.objects]
     if inputs.labels is not None:
         if truth.format == "labels":
@@ -134,7 +149,7 @@ def _read(reading: Reading, inputs: Inputs, folder: Folder | None, classes: Clas
             raise OidsqlError(f"{folder.path} holds masks already. To use others, start from the boxes file.")
         beside = Path(inputs.masks).parent if formats.is_path(inputs.masks) else None
         table = formats.open_table(reading, "masks", inputs.masks)
-        truth.objects.append(read_masks(reading, table, Path(inputs.mask_folder) if inputs.mask_folder else beside))
+        truth.objects.append(read_masks(reading, table, inputs.mask_folder, beside))
         truth.default_protocol = "oid-seg"
     return truth
 
@@ -159,6 +174,8 @@ def load_truth(reading: Reading, inputs: Inputs, folder: Folder | None) -> Loade
         notes=[*before.notes, *truth.notes],
         fixes={} if inputs.predictions is not None else dict(before.fixes),
     )
+    if "labels" in several(inputs.expanded) and not truth.labels:
+        raise OidsqlError("--expanded labels applies to image labels, and there are none. Pass --labels.")
     loaded = Loaded(data, predictions=truth.predictions)
     db.context["data"] = data
 
@@ -190,10 +207,16 @@ def load_truth(reading: Reading, inputs: Inputs, folder: Folder | None) -> Loade
 
     choices = {
         "has_new_list": listed is not None,
-        "narrows": has_own_list and truth.format in ("coco", "lvis", "omnilabel"),
+        "narrows": has_own_list and truth.format in OWN_LISTS,
+        "is_stored": folder is not None,
     }
     db.store("image_keys", db.sql("load/image_keys", sides=loaded.sides))
     db.store("class_keys", db.sql("load/class_keys", sides=loaded.sides, **choices))
+    if folder and listed and choices["narrows"] and (unclear := db.execute(db.sql("check/unnamed_classes"))):
+        raise OidsqlError(
+            f"{folder.path} left out the class {unclear[0][0]!r}, and does not say whether its ground truth lists it.\n"
+            "Evaluate from the annotations file."
+        )
     db.execute(db.sql("load/key_types"))
     old = folder.scan("ancestors") if folder and data.has_hierarchy and not inputs.hierarchy else None
     db.store("input_ancestors", db.sql("load/ancestors", sides=loaded.sides, old=old, folder=folder))

@@ -1,68 +1,82 @@
-"""Where tasks leave their rows for the next stage: tables in memory, or Parquet files when the database is on disk."""
+"""Where tasks leave their rows for the next stage: tables in memory, or Parquet files when the database is on disk.
+
+A cluster can run a task again after its result was used. So every attempt writes under a name of its own, and says
+what it wrote; nothing is ever found by listing a folder.
+"""
 
 from __future__ import annotations
 
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from oidsql.database import Database
 
-if TYPE_CHECKING:
-    from oidsql.pipeline.plan import Bucket
+# A table's name, or a file.
+Output = str | Path
 
 
-def _scan(db: Database, paths: list[Path]) -> str:
-    return f"({db.sql('store/scan', paths=paths, row_number='')})"
+@dataclass(frozen=True)
+class Split:
+    """Files that each hold the rows of one value of a column, and an empty one that has the columns."""
+
+    files: dict[int, list[Path]]
+    empty: Path
+
+    def of(self, value: int | None) -> list[Path]:
+        """The files of one value, or with None of all."""
+        chosen = self.files if value is None else self.files.keys() & {value}
+        return [path for key in sorted(chosen) for path in self.files[key]]
 
 
-def put(db: Database, name: str, task: int, query: str) -> None:
-    """A task that is run again overwrites what it wrote."""
+def _new_name(name: str) -> str:
+    return f"{name}_{os.urandom(8).hex()}"
+
+
+def _copy(db: Database, query: str, path: Path, split_by: str = "") -> Path:
+    db.execute(db.sql("store/copy", query=query, path=str(path), split_by=split_by))
+    return path
+
+
+def put(db: Database, name: str, task: int, query: str) -> Output:
     if db.on_disk:
-        db.execute(db.sql("store/copy", query=query, path=str(db.folder / f"{name}-{task}.parquet"), split_by=""))
-    else:
-        db.execute(f"create or replace table {name}_{task} as\n{query}")
+        return _copy(db, query, db.folder / f"{_new_name(name)}.parquet")
+    db.execute(f"create or replace table {name}_{task} as\n{query}")
+    return f"{name}_{task}"
 
 
-def get(db: Database, name: str, tasks: list[int]) -> str:
-    """The rows of all tasks, as a relation."""
-    if db.on_disk:
-        return _scan(db, [db.folder / f"{name}-{task}.parquet" for task in tasks])
-    return "(" + " union all ".join(f"from {name}_{task}" for task in tasks) + ")"
+def get(db: Database, outputs: Sequence[Output]) -> str:
+    """The rows of them all, as a relation."""
+    if isinstance(outputs[0], Path):
+        return f"({db.sql('store/scan', paths=list(outputs), row_number='')})"
+    return "(" + " union all ".join(f"from {name}" for name in outputs) + ")"
 
 
-def split(db: Database, name: str, task: int, query: str, by: str) -> None:
+def split(db: Database, name: str, query: str, by: str) -> Split:
     """Write the rows so that those with one value of `by` can be read alone."""
-    folder = db.folder / f"{name}-{task}"
-    db.execute(db.sql("store/copy", query=query, path=str(folder), split_by=by))
-    if task == 0:  # A value without rows has no file, but its reader still needs the columns.
-        no_rows = f"select * exclude ({by}) from ({query}) limit 0"
-        db.execute(db.sql("store/copy", query=no_rows, path=str(folder / "none.parquet"), split_by=""))
+    folder = _copy(db, query, db.folder / _new_name(name), by)
+    files = {int(part.name.partition("=")[2]): sorted(part.iterdir()) for part in folder.iterdir()}
+    return Split(files, _copy(db, f"select * exclude ({by}) from ({query}) limit 0", folder / "none.parquet"))
 
 
-def read_split(db: Database, name: str, by: str, value: int | None) -> str:
-    paths = sorted(db.folder.glob(f"{name}-*/{by}={'*' if value is None else value}/*.parquet"))
-    return _scan(db, paths or [db.folder / f"{name}-0" / "none.parquet"])
+def read_split(db: Database, splits: list[Split], value: int | None) -> str:
+    return get(db, [path for split in splits for path in split.of(value)] or [splits[0].empty])
 
 
-def put_outcomes(db: Database, task: int, query: str) -> None:
+def put_outcomes(db: Database, task: int, query: str) -> Output | Split:
     """Make them this task's `outcomes`, and leave them for ranking."""
     if db.on_disk:
         db.execute(f"create or replace temp table outcomes as\n{query}")
-        split(db, "entries", task, db.sql("rank/entries"), "bucket")
-    else:
-        put(db, "outcomes", task, query)
-        db.view("outcomes", f"from outcomes_{task}")
+        return split(db, "entries", db.sql("rank/entries"), "bucket")
+    db.view("outcomes", f"from {(table := put(db, 'outcomes', task, query))}")
+    return table
 
 
-def get_outcomes(db: Database, tasks: list[int], bucket: Bucket | None) -> str:
-    if db.on_disk:
-        return read_split(db, "entries", "bucket", bucket.index if bucket else None)
-    where = f" where class_key between {bucket.first_class} and {bucket.last_class}" if bucket else ""
-    return f"(from {get(db, 'outcomes', tasks)}{where})"
-
-
-def drop_outcomes(db: Database, tasks: list[int]) -> None:
-    if not db.on_disk:
-        db.execute("; ".join(f"drop table outcomes_{task}" for task in tasks))
-    for path in db.folder.glob("entries-*/**/*.parquet"):
-        path.unlink()
+def drop(db: Database, outputs: list[Output | Split]) -> None:
+    for output in outputs:
+        if isinstance(output, Split):
+            for path in output.of(None):
+                path.unlink()
+        else:
+            db.execute(f"drop table {output}")

@@ -50,10 +50,6 @@ class Plan:
     buckets: list[Bucket]
     workers: int
 
-    @property
-    def tasks(self) -> list[int]:
-        return [part.index for part in self.parts]
-
 
 def needs_disk(db: Database, input_bytes: int) -> bool:
     return input_bytes > min(db.memory / 3, LARGEST_IN_MEMORY)
@@ -87,15 +83,15 @@ def make_plan(db: Database, data: Dataset, rules: Rules, sample: float | None) -
     ]
     scanned = sum(span["last_detection"] - span["first_detection"] for span in spans)
     scans = {"objects": len(spans), "labels": len(spans), "detections": scanned / max(data.detections.rows, 1)}
-    split = [
-        kind for kind, count in scans.items() if count > MOST_SCANS * (1 if db.on_disk else 5) and data.table(kind).rows
-    ]
-    for kind in split:
-        outputs.split(db, kind, 0, db.sql("scope/with_part", kind=kind), "part")
+    split = {
+        kind: outputs.split(db, kind, db.sql("scope/with_part", kind=kind), "part")
+        for kind, count in scans.items()
+        if count > MOST_SCANS * (1 if db.on_disk else 5) and data.table(kind).rows
+    }
 
     def relation(kind: str, span: dict[str, int]) -> str:
         if kind in split:
-            return f"({db.sql('load/filled', kind=kind, rows=outputs.read_split(db, kind, 'part', span['part']))})"
+            return f"({db.sql('load/filled', kind=kind, rows=outputs.read_split(db, [split[kind]], span['part']))})"
         if kind == "detections" and len(spans) > 1:
             return (
                 f"(from input_detections where detection_id between {span['first_detection']} "

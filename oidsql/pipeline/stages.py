@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 from oidsql import masks
 from oidsql.database import Database, Row
 from oidsql.errors import OidsqlError
 from oidsql.loading.truth import Loaded
 from oidsql.pipeline import outputs, tasks
-from oidsql.pipeline.plan import Plan
+from oidsql.pipeline.plan import Bucket, Plan
 from oidsql.pipeline.workers import Threads
 from oidsql.rules import Rules
 
@@ -24,7 +25,7 @@ class Scores:
     tied_share: float
 
 
-def match_all(db: Database, loaded: Loaded, plan: Plan, workers: Threads, *, explains: bool) -> None:
+def match_all(db: Database, loaded: Loaded, plan: Plan, workers: Threads, *, explains: bool) -> list[dict[str, Any]]:
     rules: Rules = db.context["rules"]
     if rules.cap and rules.cap.scope == "class":  # The one rule that looks across images.
         screened = db.sql("filter/screened", detections="input_detections", images="scope_images")
@@ -32,25 +33,40 @@ def match_all(db: Database, loaded: Loaded, plan: Plan, workers: Threads, *, exp
     if rules.similarity == "mask":
         masks.register(db)  # Before any thread needs it.
     try:
-        workers.run("Matching", tasks.match, [(part, explains) for part in plan.parts], plan.workers)
+        matched = workers.run("Matching", tasks.match, [(part, explains) for part in plan.parts], plan.workers)
     except tasks.RowFault as error:
         kind, file_row, fault = error.args
         raise OidsqlError(f"{loaded.locate(kind, file_row)}: {fault}.\nCorrect or remove the entry.") from None
     if explains:
         for name in (*tasks.EXPLANATIONS, "image_labels"):
-            db.view(name, f"from {outputs.get(db, name, plan.tasks)}")
+            db.view(name, f"from {outputs.get(db, [left[name] for left in matched])}")
+    return matched
 
 
-def score(db: Database, plan: Plan, workers: Threads) -> Scores:
+def _entries(db: Database, outcomes: list[Any], bucket: Bucket | None) -> str:
+    if db.on_disk:
+        return outputs.read_split(db, outcomes, bucket.index if bucket else None)
+    where = f" where class_key between {bucket.first_class} and {bucket.last_class}" if bucket else ""
+    return f"(from {outputs.get(db, outcomes)}{where})"
+
+
+def score(db: Database, plan: Plan, workers: Threads, matched: list[dict[str, Any]]) -> Scores:
     rules: Rules = db.context["rules"]
-    db.store("tallies", db.sql("metrics/summed_tallies", rows=outputs.get(db, "tallies", plan.tasks)))
+    db.store("tallies", db.sql("metrics/summed_tallies", rows=outputs.get(db, [left["tallies"] for left in matched])))
     db.store("totals", db.sql("metrics/totals"))
     buckets = [*([None] if rules.is_pooled else []), *(plan.buckets if rules.has_class_figures else [])]
-    arguments = [(index, bucket, plan.tasks) for index, bucket in enumerate(buckets)]
-    hits, tied = map(sum, zip(*workers.run("Ranking", tasks.rank, arguments, plan.workers), strict=True))
-    outputs.drop_outcomes(db, plan.tasks)
+    outcomes = [left["outcomes"] for left in matched]
+    arguments = [(index, bucket, _entries(db, outcomes, bucket)) for index, bucket in enumerate(buckets)]
+    curves, ties = zip(*workers.run("Ranking", tasks.rank, arguments, plan.workers), strict=True)
+    hits, tied = map(sum, zip(*ties, strict=True))
+    outputs.drop(db, outcomes)
 
-    db.view("class_curves", f"from {outputs.get(db, 'class_curves', list(range(len(buckets))))}")
+    db.view("class_curves", f"from {outputs.get(db, curves)}")
+    for ranked, counted in db.execute(db.sql("check/ranked_hits")):
+        raise OidsqlError(
+            f"A curve has {ranked:g} hits where matching counted {counted:g}, so working files were lost or changed.\n"
+            "No figure is given. Evaluate again, with a --temp-dir that no other program clears."
+        )
     db.build("metrics/class_metrics")
     tallies = dict(
         db.execute("select tally, sum(amount)::bigint from tallies where range_index = 0 group by 1 order by 1")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from oidsql import masks
 from oidsql.database import Database
 from oidsql.errors import OidsqlError
@@ -23,8 +25,8 @@ class RowFault(Exception):
     """A task found a bad row: (kind, file_row, fault). Only the driver knows where that row came from."""
 
 
-def match(db: Database, part: Part, explains: bool) -> None:
-    """Expand, filter, overlap and match the rows of some images."""
+def match(db: Database, part: Part, explains: bool) -> dict[str, Any]:
+    """Expand, filter, overlap and match the rows of some images. Returns what it left, by name."""
     rules: Rules = db.context["rules"]
     db.context |= {"part": part, "explains": explains}
     db.execute(f"create or replace temp table part_images as from {part.images}")
@@ -46,12 +48,12 @@ def match(db: Database, part: Part, explains: bool) -> None:
         db.build("match/best_box", "matches", stage=0)
         for stage in range(1, len(rules.stages)):
             db.append("match/best_box", "matches", stage=stage)
-    outputs.put_outcomes(db, part.index, db.sql("match/outcomes"))
-    outputs.put(db, "tallies", part.index, db.sql("metrics/tallies"))
+    left: dict[str, Any] = {"outcomes": outputs.put_outcomes(db, part.index, db.sql("match/outcomes"))}
+    queries = {"tallies": db.sql("metrics/tallies")}
     if explains:
-        for name, template in EXPLANATIONS.items():
-            outputs.put(db, name, part.index, db.sql(template))
-        outputs.put(db, "image_labels", part.index, "select * exclude (pair_key, open_lanes) from verified")
+        queries |= {name: db.sql(template) for name, template in EXPLANATIONS.items()}
+        queries["image_labels"] = "select * exclude (pair_key, open_lanes) from verified"
+    return left | {name: outputs.put(db, name, part.index, query) for name, query in queries.items()}
 
 
 def _mask_objects(db: Database, rules: Rules) -> str:
@@ -102,13 +104,12 @@ def _match_greedily(db: Database) -> None:
         db.append("match/greedy_wins", "matches", round=previous)
 
 
-def rank(db: Database, index: int, bucket: Bucket | None, tasks: list[int]) -> tuple[int, ...]:
-    """Rank the classes of one bucket, or with None the pool of all. Returns the counts of `tied_hits.sql`."""
+def rank(db: Database, index: int, bucket: Bucket | None, entries: str) -> tuple[outputs.Output, tuple[int, ...]]:
+    """Rank the classes of one bucket, or with None the pool of all. Returns the curves, and `tied_hits.sql`'s row."""
     rules: Rules = db.context["rules"]
-    entries = outputs.get_outcomes(db, tasks, bucket)
     ranking = Ranking(rules, range(len(rules.ranges)))
     query = db.sql("rank/class_curves", entries=entries, bucket=bucket, is_pool=bucket is None, ranking=ranking)
-    outputs.put(db, "class_curves", index, query)
+    curves = outputs.put(db, "class_curves", index, query)
     if bucket is None or not rules.unstable_reference:
-        return 0, 0
-    return db.execute(db.sql("metrics/tied_hits", entries=entries))[0]
+        return curves, (0, 0)
+    return curves, db.execute(db.sql("metrics/tied_hits", entries=entries))[0]

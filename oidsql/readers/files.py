@@ -21,6 +21,9 @@ from oidsql.errors import OidsqlError
 from oidsql.scratch import Scratch
 
 COMPRESSED = (".gz", ".zst", ".bz2", ".xz", ".zip")
+# How each of those starts. A pipe has no name to go by.
+_SIGNATURES = {b"\x1f\x8b": ".gz", b"\x28\xb5\x2f\xfd": ".zst", b"\xfd7zXZ\0": ".xz", b"PK\3\4": ".zip"}
+_SIGNATURES |= {b"BZh%d1AY&SY" % level: ".bz2" for level in range(1, 10)}
 LARGEST_TEXT_FILE = 64_000_000
 
 
@@ -34,6 +37,15 @@ def not_utf8(name: str) -> OidsqlError:
         f"{name} is not UTF-8 text.\n"
         f"Save it as UTF-8, or name its encoding, as in --encoding {Path(name).name}=cp1252 (or utf-16)."
     )
+
+
+def _packing(path: Path) -> str:
+    """One of COMPRESSED, or ''. Of a regular file."""
+    if path.suffix.lower() in COMPRESSED:
+        return path.suffix.lower()
+    with path.open("rb", buffering=0) as stream:
+        head = stream.read(10)
+    return next((packing for signature, packing in _SIGNATURES.items() if head.startswith(signature)), "")
 
 
 def _stamp(path: Path) -> tuple[int, int]:
@@ -69,6 +81,8 @@ class Files:
         self.scratch = scratch
         self.inputs: list[Input] = []
         self.encodings = {name: encoding for name, _, encoding in (item.rpartition("=") for item in encodings)}
+        self._piped: dict[Path, Path] = {}
+        self._used_encodings: set[str | None] = set()
         for encoding in self.encodings.values():
             try:
                 "".encode(encoding)
@@ -90,8 +104,33 @@ class Files:
         return path
 
     def encoding(self, path: Path) -> str | None:
-        names = (str(path), path.name, path.parent.name, "") if self.encodings else ()
-        return next((self.encodings[name] for name in names if name in self.encodings), None)
+        names = (
+            (str(path), path.name, path.parent.name, "") if self.encodings and path.parent != self.scratch.path else ()
+        )
+        name = next((name for name in names if name in self.encodings), None)
+        self._used_encodings.add(name)
+        return None if name is None else self.encodings[name]
+
+    def check_encodings_used(self) -> None:
+        for name in self.encodings.keys() - self._used_encodings:
+            fault = (
+                f"names {name!r}, but no text file of that name is read" if name else "applies to no file that is read"
+            )
+            raise OidsqlError(f"--encoding {fault}. Correct it, or leave it out.")
+
+    def _regular(self, path: Path) -> Path:
+        """The file itself or, for a pipe, which can be read only once, a copy."""
+        if path not in self._piped and not path.is_file():
+            with (
+                path.open("rb") as stream,
+                self._piped.setdefault(path, self.scratch.file(".piped")).open("wb") as copy,
+            ):
+                shutil.copyfileobj(stream, copy, 1 << 20)
+        return self._piped.get(path, path)
+
+    def is_parquet(self, path: Path) -> bool:
+        with self._regular(path).open("rb") as stream:
+            return stream.read(5) == b"PAR1\x15"
 
     @contextmanager
     def open(self, path: Path, *, is_text: bool = True) -> Iterator[IO[bytes]]:
@@ -99,7 +138,7 @@ class Files:
         encoding = self.encoding(path) if is_text else None
         with ExitStack() as stack:
             try:
-                stream = _decompressed(path, stack)
+                stream = _decompressed(self._regular(path), stack)
                 if encoding:
                     import pyarrow as pa
 
@@ -118,10 +157,11 @@ class Files:
 
     def plain(self, path: Path, *, is_text: bool = True) -> Path:
         """A regular file of those bytes, for DuckDB: the file itself where it can be."""
-        is_plain = path.is_file() and path.suffix.lower() not in COMPRESSED and not (is_text and self.encoding(path))
+        regular = self._regular(path)
+        is_plain = not _packing(regular) and not (is_text and self.encoding(path))
         # DuckDB takes a backslash for a separator, and cannot be given a name that is not UTF-8.
-        if is_plain and path.absolute().as_posix().isprintable() and "\\" not in path.absolute().as_posix():
-            return path
+        if is_plain and regular.absolute().as_posix().isprintable() and "\\" not in regular.absolute().as_posix():
+            return regular
         copy = self.scratch.file(".plain")
         with self.open(path, is_text=is_text) as stream, copy.open("wb") as target:
             shutil.copyfileobj(stream, target, 1 << 20)
@@ -145,7 +185,7 @@ def read_at_most(stream: IO[bytes], largest: int, path: Path) -> bytes:
 
 
 def _decompressed(path: Path, stack: ExitStack) -> IO[bytes]:
-    match path.suffix.lower():
+    match packing := _packing(path):
         case ".gz":
             return cast(IO[bytes], stack.enter_context(gzip.open(path)))
         case ".xz":
@@ -153,8 +193,8 @@ def _decompressed(path: Path, stack: ExitStack) -> IO[bytes]:
         case ".zst" | ".bz2":
             import pyarrow as pa
 
-            codec = "zstd" if path.suffix.lower() == ".zst" else "bz2"
-            return cast(IO[bytes], stack.enter_context(pa.input_stream(str(path), compression=codec)))
+            packed, codec = stack.enter_context(path.open("rb")), "zstd" if packing == ".zst" else "bz2"
+            return cast(IO[bytes], stack.enter_context(pa.input_stream(packed, compression=codec)))
         case ".zip":
             archive = stack.enter_context(zipfile.ZipFile(path))
             members = [item for item in archive.infolist() if not item.is_dir() and "__MACOSX" not in item.filename]

@@ -61,7 +61,7 @@ def _open(reading: Reading, role: str, given: Any) -> Table | dict[str, JsonTabl
         return parquet_table(reading, str(path), parts)
     if kind_of(path) in _UNREAD:
         raise OidsqlError(f"{path} is {_UNREAD[kind_of(path)]}. Save or unpack it as CSV, JSON or Parquet.")
-    if kind_of(path) in _PARQUET:
+    if kind_of(path) in _PARQUET or files.is_parquet(path):
         return parquet_table(reading, str(path), [path])
     if kind_of(path) in _JSON:
         return open_json(reading, path, str(path))

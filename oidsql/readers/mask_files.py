@@ -12,8 +12,9 @@ from oidsql.readers.table import Table
 from oidsql.templates import render
 
 
-def read_masks(reading: Reading, table: Table, folder: Path | None) -> Source:
-    """`folder` holds the PNG files, at any depth."""
+def read_masks(reading: Reading, table: Table, given_folder: str | Path | None, beside: Path | None) -> Source:
+    """PNG files are looked for at any depth of the given folder, or else of the one `beside` the table."""
+    folder = Path(given_folder) if given_folder else beside
     rows = Selection(reading, table)
     rows.need("image_id")
     rows.need("label")
@@ -21,6 +22,8 @@ def read_masks(reading: Reading, table: Table, folder: Path | None) -> Source:
         raise rows.missing_box()
     rows.take("group_flag")
     if rows.header.has("segmentation") or not rows.header.has("mask_path"):
+        if given_folder:
+            raise OidsqlError(f"{table.name} holds its masks itself, so --mask-folder does not apply. Leave it out.")
         for role in ("segmentation", "mask_width", "mask_height"):
             rows.need(role)
         return rows.source("objects", also_attributes=["group_flag"], constants={"is_mask_row": True})

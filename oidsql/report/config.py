@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import logging
 import tomllib
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from oidsql.analysis.slices import Selection
 from oidsql.errors import OidsqlError
 from oidsql.inputs import several
-from oidsql.readers.files import Files
 from oidsql.rules import RESAMPLES
+
+if TYPE_CHECKING:
+    from oidsql.readers.files import Files
+
+log = logging.getLogger("oidsql")
 
 SECTIONS = (
     "reasons",
@@ -38,15 +45,28 @@ _KEYS: dict[str, Any] = {
     "slices": list,
     "tables": list,
 }
+# The section that each key is for.
+_SECTION_OF = {
+    "slices": "slices",
+    "attribute_slices": "slices",
+    "tables": "tables",
+    "worst_images": "images",
+    "image_folder": "images",
+}
 
 
 @dataclass(frozen=True)
 class SliceSpec:
     title: str
-    by: list[str]
-    where: str | None = None
+    selection: Selection
     # The expression's values start with a number that only orders them.
     is_numbered: bool = False
+
+    @classmethod
+    def of(cls, selection: Selection, title: str | None = None) -> SliceSpec:
+        groups = ", ".join([*selection.by, *["class"] * selection.per_class])
+        where = selection.where and (f" where {selection.where}" if groups else selection.where)
+        return cls(title or groups + (where or "") or "All boxes", selection)
 
 
 @dataclass
@@ -62,6 +82,27 @@ class Config:
     image_folder: Path | None = None
     slices: list[SliceSpec] = field(default_factory=list)
     tables: list[dict[str, str]] = field(default_factory=list)
+    # The file's name, and the keys that it sets.
+    name: str = ""
+    keys: tuple[str, ...] = ()
+
+    def in_short(self) -> Config:
+        """With automatic slices only if the file asks for them."""
+        return replace(self, attribute_slices=self.attribute_slices and "attribute_slices" in self.keys)
+
+    def warn_of_unused(self, report: str, possible: Collection[str], *, has_intervals: bool) -> None:
+        """One config serves every kind of report, and not each has every section: `possible` are this one's."""
+        shown = set(possible) & set(self.sections)
+        unused = [
+            key
+            for key in self.keys
+            if (key in _SECTION_OF and _SECTION_OF[key] not in shown and getattr(self, key))
+            or (not has_intervals and (key in ("resamples", "seed") or (key == "intervals" and self.intervals)))
+        ]
+        if "sections" in self.keys:
+            unused += [f"the section {name}" for name in self.sections if name not in possible]
+        if unused:
+            log.warning(f"{self.name} sets what {report} has no place for: {', '.join(unused)}.")
 
 
 def _checked(where: str, given: object, keys: dict[str, Any]) -> dict[str, Any]:
@@ -70,7 +111,7 @@ def _checked(where: str, given: object, keys: dict[str, Any]) -> dict[str, Any]:
     for key, value in given.items():
         if key not in keys:
             raise OidsqlError(f"{where} has the key {key!r}, which means nothing. The keys are: {', '.join(keys)}.")
-        if not isinstance(value, keys[key]):
+        if not isinstance(value, keys[key]) or (isinstance(value, bool) and keys[key] is int):
             raise OidsqlError(
                 f"{where}: {key} is {value!r}, which is of the wrong type. See the example in docs/reports.md."
             )
@@ -97,12 +138,13 @@ def read_config(files: Files, path: str | Path | None) -> Config:
         by = [str(text) for text in several(entry.get("by", []))]
         if not by and "where" not in entry:
             raise OidsqlError(f"{path}, slice {number} needs `by`, `where` or both.")
-        slices.append(SliceSpec(entry.get("title") or ", ".join(by) or entry["where"], by, entry.get("where")))
+        slices.append(SliceSpec.of(Selection(entry.get("where"), tuple(by)), entry.get("title")))
     for number, entry in enumerate(given.get("tables", []), 1):
         if not _checked(f"{path}, table {number}", entry, {"title": str, "sql": str, "note": str}).keys() >= {
             "title",
             "sql",
         }:
             raise OidsqlError(f"{path}, table {number} needs a `title` and its `sql`.")
+    given |= {"name": path.name, "keys": tuple(given)}
     given |= {"slices": slices, "sections": list(dict.fromkeys(given.get("sections", SECTIONS)))}
     return Config(**given)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
+from oidsql import syntax
 from oidsql.analysis import questions
+from oidsql.analysis.measure import Resampling
 from oidsql.analysis.session import Session
-from oidsql.analysis.slices import Slice
+from oidsql.analysis.slices import Selection, Slice
 from oidsql.database import Row, without_last_semicolon
 from oidsql.errors import OidsqlError, QueryError
 from oidsql.report.config import Config, SliceSpec
@@ -18,7 +20,7 @@ from oidsql.run import Run
 from oidsql.templates import identifier, literal
 
 MOST_CLASSES, MOST_CONFUSIONS, MOST_ROWS = 2000, 15, 500
-MOST_ATTRIBUTES, MOST_VALUES = 10, 12
+MOST_ATTRIBUTES, MOST_VALUES, COLUMNS_AT_ONCE = 10, 12, 8
 FIGURES_WITH_INTERVALS = 3
 _SIZES = {
     "relative_area": (
@@ -57,11 +59,21 @@ def _ask_ranked(session: Session, build: Callable[[], str], **about: Any) -> Tab
         return Table(build(), rows, **about)
 
 
+def _with_few_values(session: Session, names: dict[str, list[str]], skipped: set[str]) -> Iterator[tuple[str, str]]:
+    for scope, every in names.items():
+        columns = [name for name in every if name.lower() not in skipped]
+        for start in range(0, len(columns), COLUMNS_AT_ONCE):
+            some = columns[start : start + COLUMNS_AT_ONCE]
+            query = session.db.sql("analysis/attribute_values", scope=scope, names=some)
+            counts = session.fetch(query)[0].values()
+            yield from ((scope, name) for name, values in zip(some, counts, strict=True) if 2 <= values <= MOST_VALUES)
+
+
 def slice_specs(session: Session, config: Config) -> list[SliceSpec]:
     """The user's slices, then one for each attribute with a few values, then size."""
     if not config.attribute_slices:
         return config.slices
-    joined = session.db.context["joined"]
+    joined = [name for names in session.joins.values() for name in names]
     names = {
         "boxes": session.data.objects.attributes,
         "images": list(dict.fromkeys([*session.data.images.attributes, *joined])),
@@ -71,14 +83,14 @@ def slice_specs(session: Session, config: Config) -> list[SliceSpec]:
         *session.data.classes.attributes,
         *["description_type"] * (session.data.truth_format == "omnilabel"),
     ]
-    facts = session.fetch(session.db.sql("analysis/attribute_values", names=names))
-    written = {text.strip('"').lower() for spec in config.slices if not spec.where for text in spec.by}
+    written = {
+        text.strip('"').lower() for spec in config.slices if not spec.selection.where for text in spec.selection.by
+    }
     specs = [
-        SliceSpec(row["name"], [f"{row['scope']}.{identifier(row['name'])} as value"])
-        for row in facts
-        if row["is_attribute"] and 2 <= row["distinct_values"] <= MOST_VALUES and row["name"].lower() not in written
+        SliceSpec(name, Selection(by=(f"{scope}.{identifier(name)} as value",)))
+        for scope, name in islice(_with_few_values(session, names, written), MOST_ATTRIBUTES + 1)
     ]
-    if size := next((row["name"] for row in facts if not row["is_attribute"] and row["distinct_values"]), None):
+    if size := session.fetch(session.db.sql("analysis/size_measure"))[0]["size"]:
         bands = " ".join(
             f"when {size} {'is not null' if top is None else f'< {top}'} then {literal(name)}"
             for top, name in _SIZES[size]
@@ -87,28 +99,33 @@ def slice_specs(session: Session, config: Config) -> list[SliceSpec]:
             min(len(specs), MOST_ATTRIBUTES),
             SliceSpec(
                 "Size (share of the image)" if size == "relative_area" else "Size",
-                [f"case {bands} end as value"],
+                Selection(by=(f"case {bands} end as value",)),
                 is_numbered=True,
             ),
         )
     return [*config.slices, *specs[: MOST_ATTRIBUTES + 1]]
 
 
-def _slice(session: Session, spec: SliceSpec) -> Table:
-    chosen = Slice(session, spec.where, spec.by)
-    table = _ask_ranked(
-        session, chosen.sql, title=spec.title, keys=tuple(chosen.keys(per_class=False)), is_numbered=spec.is_numbered
-    )
-    table.rows = [row for row in table.rows if row["boxes"]][:MOST_ROWS]
-    return table
+def with_groups(table: Table, spec: SliceSpec, keys: list[str]) -> Table:
+    """A slice's table: its groups that have boxes, each class by its name."""
+    rows = [row for row in table.rows if row["boxes"]]
+    note = f"Only the first {MOST_ROWS} of {len(rows):,} groups are shown." * (len(rows) > MOST_ROWS)
+    shown = (*keys[:-2], "name") if spec.selection.per_class else tuple(keys)
+    return Table(table.sql, rows[:MOST_ROWS], spec.title, note if rows else "No box is in it.", shown, spec.is_numbered)
 
 
-def _own_table(session: Session, entry: dict[str, str]) -> Table:
+def slice_table(session: Session, spec: SliceSpec) -> Table:
+    chosen = Slice(session, spec.selection)
+    return with_groups(_ask_ranked(session, chosen.sql), spec, chosen.keys)
+
+
+def own_table(session: Session, entry: dict[str, str]) -> Table:
     sql = without_last_semicolon(entry["sql"]).strip()
-    # Without an order of its own, the rows would come in whatever order the threads finish.
-    order = "" if re.search(r"\border\s+by\b", sql, re.IGNORECASE) else " order by all"
     try:
-        rows = session.fetch(f"select * from (\n{sql}\n){order} limit {MOST_ROWS + 1}")
+        with session.prepared(sql), session.db.relation(syntax.in_fixed_order(session.db, sql)) as relation:
+            assert relation is not None
+            found = relation.limit(MOST_ROWS + 1).fetchall()
+            rows = [dict(zip(relation.columns, row, strict=True)) for row in found]
     except QueryError as error:
         raise OidsqlError(f"The report's table {entry['title']!r} failed: {error}") from None
     note = entry.get("note", "") + f" Only the first {MOST_ROWS} rows are shown." * (len(rows) > MOST_ROWS)
@@ -117,8 +134,9 @@ def _own_table(session: Session, entry: dict[str, str]) -> Table:
 
 def _intervals(session: Session, config: Config, figure: str, *, per_class: bool) -> Table:
     def build() -> str:
-        options = {"per_class": per_class, "overall": True, "resamples": config.resamples or -1, "seed": config.seed}
-        return session.db.sql("analysis/margins", resamples=Slice(session).sql(figure, **options), per_class=per_class)  # type: ignore[arg-type]
+        whole = Slice(session, Selection(per_class=per_class, figure=figure))
+        resamples = whole.sql(Resampling(config.resamples, config.seed), with_overall=True)
+        return session.db.sql("analysis/margins", resamples=resamples, per_class=per_class)
 
     return _ask_ranked(session, build)
 
@@ -133,10 +151,15 @@ def _errors(session: Session) -> dict[str, Table]:
 
 def _operating_points(session: Session, config: Config) -> dict[str, Table]:
     best = ask(session, questions.thresholds(None, None, None))
+    best.rows.sort(key=lambda row: row["label"] is not None)  # The row for all classes first.
     if "images" not in config.sections or session.rules.similarity == "label":
         return {"thresholds": best}
     lowest = literal(float("-inf") if best.rows[0]["threshold"] is None else best.rows[0]["threshold"])
-    worst = ask(session, f"select * from image_metrics({lowest}) where mistakes > 0 limit {config.worst_images}")
+    worst = ask(
+        session,
+        f"select * from image_metrics({lowest}) where mistakes > 0 "
+        f"order by mistakes desc, image_id limit {config.worst_images}",
+    )
     drawn = ask(
         session,
         session.db.sql("analysis/drawn_boxes", image_ids=[row["image_id"] for row in worst.rows], lowest=lowest),
@@ -166,7 +189,7 @@ def gather(run: Run, config: Config) -> dict[str, Any]:
     work["threshold tables"] = lambda own: _operating_points(own, config)
     specs = slice_specs(session, config) if "slices" in wanted else []
     for index, spec in enumerate(specs):
-        work[f"slice {index}"] = lambda own, spec=spec: _slice(own, spec)  # type: ignore[misc]
+        work[f"slice {index}"] = lambda own, spec=spec: slice_table(own, spec)  # type: ignore[misc]
     simple("reasons", "select * from reasons")
     simple(
         "classes",
@@ -185,11 +208,11 @@ def gather(run: Run, config: Config) -> dict[str, Any]:
     if "statistics" in wanted:
         for by in ("dataset", "images", "sizes"):
             simple(f"statistics by {by}", questions.statistics(by))
-        simple("statistics by classes", questions.statistics("classes") + " limit 12")
+        simple("statistics by classes", questions.statistics("classes") + " order by instances desc, label limit 12")
 
     with ThreadPoolExecutor(session.parallel_queries) as pool:
         tables = dict(zip(work, pool.map(lambda job: job(session.sibling()), work.values()), strict=True))
     tables |= tables.pop("error tables", {}) | tables.pop("threshold tables")
     tables["slices"] = [tables.pop(f"slice {index}") for index in range(len(specs))]
-    tables["own"] = [_own_table(session, entry) for entry in config.tables] if "tables" in wanted else []
+    tables["own"] = [own_table(session, entry) for entry in config.tables] if "tables" in wanted else []
     return tables

@@ -11,7 +11,7 @@ from functools import cache
 import jinja2
 
 from oidsql.reasons import EXPLANATIONS
-from oidsql.templates import PACKAGE, environment
+from oidsql.templates import RESOURCES, environment
 
 
 def number(value: object, digits: int = 3) -> str:
@@ -50,7 +50,7 @@ def _environment(*, is_html: bool) -> jinja2.Environment:
 def render_page(template: str, **context: object) -> str:
     if not template.endswith(".html"):
         return _environment(is_html=False).get_template(template).render(context) + "\n"
-    style, script = ((PACKAGE / "reports" / name).read_text(encoding="utf-8") for name in ("style.css", "script.js"))
+    style, script = ((RESOURCES / "reports" / name).read_text(encoding="utf-8") for name in ("style.css", "script.js"))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return (
         _environment(is_html=True)

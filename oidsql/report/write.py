@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from oidsql.analysis.slices import Slice
+from oidsql.analysis.late_images import join_images
+from oidsql.analysis.slices import Selection, Slice
 from oidsql.errors import OidsqlError, system_errors
 from oidsql.folder.commit import replacing_file
+from oidsql.inputs import several
 from oidsql.readers.files import Files
 from oidsql.report import content, findings
-from oidsql.report.config import Config, SliceSpec, read_config
+from oidsql.report.config import SECTIONS, Config, SliceSpec, read_config
 from oidsql.report.pages import render_page
 from oidsql.report.pictures import pictures
 from oidsql.report.summaries import run_markdown
@@ -30,11 +33,17 @@ def _is_markdown(path: Path) -> bool:
     return path.suffix.lower() in (".md", ".markdown")
 
 
-def _configure(path: str | Path | None, *runs: Run) -> Config:
-    config = read_config(Files(runs[0].session.scratch), path)
-    for run in runs if config.images else ():
-        run.join_images(config.images)
-    return config
+def configure(path: str | Path | None, encoding: str | Iterable[str], *runs: Run, images: object = None) -> Config:
+    """Read the config, and join its table of images to the runs, then the one that was given beside it."""
+    with system_errors():
+        files = Files(runs[0].session.scratch, several(encoding))
+        config = read_config(files, path)
+        for run in dict.fromkeys(runs):
+            for table in (config.images, images):
+                if table is not None:
+                    join_images(run.session, table, (), files)
+        files.check_encodings_used()
+        return config
 
 
 def _save(path: Path, text: str) -> Path:
@@ -56,12 +65,16 @@ def _families(table: content.Table) -> dict[str | None, list[dict[str, Any]]]:
     return children
 
 
-def write_run(run: Run, path: Path, config_path: str | Path | None, image_folder: str | Path | None) -> Path:
+def write_run(run: Run, path: Path, config: Config, image_folder: str | Path | None) -> Path:
     with system_errors():
         run.session.need_run("report")
-        config = _configure(config_path, run)
+        draws = not _is_markdown(path) and "images" in config.sections and config.worst_images
+        if image_folder and not (draws and run.rules.similarity != "label"):
+            raise OidsqlError("--image-folder is for the worst images, which this report does not show. Leave it out.")
         if _is_markdown(path):
-            return _save(path, run_markdown(run, config.title))
+            config.warn_of_unused("a Markdown summary", ("slices", "tables"), has_intervals=False)
+            return _save(path, run_markdown(run, config))
+        config.warn_of_unused("this report", SECTIONS, has_intervals=config.intervals)
         tables = content.gather(run, config)
         folder = Path(image_folder) if image_folder else config.image_folder
         page = render_page(
@@ -81,54 +94,68 @@ def write_run(run: Run, path: Path, config_path: str | Path | None, image_folder
         return _save(path, page)
 
 
-def write_comparison(comparison: Comparison, path: Path, by: list[str], config_path: str | Path | None) -> Path:
+def write_comparison(comparison: Comparison, path: Path, asked: Selection) -> Path:
     with system_errors():
-        a, b = comparison.a, comparison.b
-        config, session = _configure(config_path, *{id(run): run for run in (a, b)}.values()), a.session
+        a, b, config, session = comparison.a, comparison.b, comparison.config, comparison.a.session
+        is_short, has_figures = _is_markdown(path), comparison.is_same_protocol or bool(asked)
+        possible = ["tables", *["classes", "slices"] * has_figures]
+        possible += [] if is_short else ["provenance", *["errors"] * has_figures]
+        config.warn_of_unused("this comparison", possible, has_intervals=has_figures and bool(comparison.resampling))
+        sections = [name for name in config.sections if name in possible]
+        own = [
+            content.own_table(run.session, entry | {"title": f"{entry['title']}, in {side}"})
+            for entry in (config.tables if "tables" in sections else ())
+            for side, run in (("A", a), ("B", b))
+        ]
         context: dict[str, Any] = {
             "a": a,
             "b": b,
             "config": config,
+            "resampling": comparison.resampling,
+            "sections": sections,
+            "tables": {"own": own},
+            "manifests": [run.session.folder.manifest for run in (a, b)],
+            "obstacles": findings.obstacles(a),
             "group_name": findings.group_name,
             "versions": VERSIONS,
         }
-        context |= {"manifests": [run.session.folder.manifest for run in (a, b)], "obstacles": findings.obstacles(a)}
-        if not comparison.is_same_protocol:
+        if not has_figures:
             context |= {"overall": None, "verdicts": content.ask(session, comparison.verdicts_query)}
         else:
+            is_class_table = asked == Selection(per_class=True) and "classes" in sections and not is_short
+            wanted = [SliceSpec.of(asked)] if asked and not is_class_table else []
             # Slices that were asked for stand in place of the automatic ones.
-            config = replace(config, slices=[*[SliceSpec(", ".join(by), by)] * bool(by), *config.slices])
-            config.attribute_slices &= not config.slices and not _is_markdown(path)
+            is_chosen = is_short or asked.where or asked.by or config.slices
+            config = config.in_short() if is_chosen else config
+            others = content.slice_specs(session, config) if "slices" in sections else []
             context |= {
                 "overall": comparison.summary,
-                "classes": session.fetch(f"from ({comparison.per_class_query}) order by difference, label")[
-                    : content.MOST_CLASSES * 5
-                ],
-                "slices": _compared_slices(comparison, config),
-                "changes": session.fetch(
-                    session.db.sql("analysis/changes_by_class", changes=comparison.objects_query), is_ours=True
-                ),
+                "classes": session.fetch(f"from ({comparison.per_class_query}) order by difference, label"),
+                "slices": _compared_slices(comparison, [*wanted, *others], [*wanted, *config.slices], asked.figure),
+                "changes": session.fetch(session.db.sql("analysis/changes_by_class", changes=comparison.objects_query)),
+                "sections": sections if "slices" in sections or not wanted else ["slices", *sections],
             }
-        return _save(path, render_page("comparison.md" if _is_markdown(path) else "comparison.html", **context))
+        return _save(path, render_page("comparison.md" if is_short else "comparison.html", **context))
 
 
-def _compared_slices(comparison: Comparison, config: Config) -> list[content.Table]:
+def _compared_slices(
+    comparison: Comparison, specs: list[SliceSpec], required: list[SliceSpec], figure: str | None
+) -> list[content.Table]:
     tables = []
-    for spec in content.slice_specs(comparison.a.session, config):
+    for spec in specs:
+        title = f"{spec.title} ({figure})" if figure else spec.title
         try:
-            tables.append(_compared_slice(comparison, spec))
+            chosen = replace(spec, title=title, selection=replace(spec.selection, figure=figure))
+            tables.append(_compared_slice(comparison, chosen))
         except OidsqlError:
-            if spec in config.slices:  # Nobody asked for the others, and the runs need not share every column.
+            if spec in required:  # Nobody asked for the others, and the runs need not share every column.
                 raise
     return tables
 
 
 def _compared_slice(comparison: Comparison, spec: SliceSpec) -> content.Table:
     session = comparison.a.session
-    chosen = Slice(session, spec.where, spec.by)
-    rows = [row for row in session.fetch(comparison.query(spec.where, spec.by)) if row["boxes"]][: content.MOST_ROWS]
+    query, keys = comparison.query(spec.selection)
     with session.showing():
-        shown = chosen.sql()
-    return content.Table(
-        shown, rows, spec.title, keys=tuple(chosen.keys(per_class=False)), is_numbered=spec.is_numbered
-    )
+        shown = Slice(session, spec.selection).sql()
+    return content.with_groups(content.Table(shown, session.fetch(query)), spec, keys)

@@ -1,7 +1,7 @@
 {# A slice's rows, with 95% intervals from its resamples. #}
 {% from "macros/intervals.jinja" import margin, same_row %}
 with estimates as (
-    select *, row_number() over () as place from ({{ estimates }}) as given
+    {{ estimates }}
 ),
 
 margins as (
@@ -16,11 +16,11 @@ margins as (
 )
 
 select
-    estimates.* exclude (place),
+    estimates.*,
 {% for name in ("ap", "normalized_ap") %}
     if(estimates.{{ name }} < margins.{{ name }}, 0, estimates.{{ name }} - margins.{{ name }}) as {{ name }}_low,
     if(estimates.{{ name }} + margins.{{ name }} > 1, 1, estimates.{{ name }} + margins.{{ name }}) as {{ name }}_high{{ "," if not loop.last }}
 {% endfor %}
 from estimates
 left join margins on {{ same_row("estimates", "margins", keys) }}
-order by estimates.place
+order by {% for key in groups %}estimates.{{ key | identifier }}, {% endfor %}{{ "(select class_key from stored_classes where stored_classes.label = estimates.label)" if keys != groups else "estimates.ap" }}

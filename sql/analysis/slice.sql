@@ -1,4 +1,5 @@
 {# One row per group, and per class if asked; under resampling, one for each resample of those. #}
+{% from "macros/intervals.jinja" import same_row %}
 with
 {% include "analysis/slice_rows.jinja" +%},
 
@@ -9,13 +10,18 @@ select * from curves
 ,
 
 image_counts as (
-{% if is_by_image and measure.overall %}
-    select slice_groups.group_key, null::integer as class_key, count(*) as images
-    from chosen_images
-    inner join slice_groups on true{% for term in terms %} and chosen_images.{{ term.key }} is not distinct from slice_groups.{{ term.key }}{% endfor +%}
+{% if measure.overall %}
+    select group_key, null::integer as class_key, count({{ "distinct " if not slice.is_by_image }}image_key) as images
+    from (
+        select slice_groups.group_key, chosen_images.image_key
+        from chosen_images
+        inner join slice_groups on {{ same_row("chosen_images", "slice_groups", terms | map(attribute="key")) }}
+    {% if not slice.is_by_image %}
+        union all
+        select group_key, image_key from members
+    {% endif %}
+    ) as held
     group by all
-{% elif measure.overall %}
-    select group_key, null::integer as class_key, count(distinct image_key) as images from members group by all
 {% endif %}
 {% if measure.per_class %}
     {{ "union all" if measure.overall }}

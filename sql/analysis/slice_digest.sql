@@ -1,18 +1,18 @@
-{# An order-free hash of which boxes and images fall in which group. #}
+{# Order-free hashes of the group that each box falls in, and of what the slice reads of each image. #}
 with
 {% include "analysis/slice_rows.jinja" +%}
 
 select
     (
-        select sum(hash(images.image_id, classes.label{% for term in terms %}, chosen.{{ term.key }}::varchar{% endfor %}))
-        from chosen
+        select sum(hash(images.image_id, classes.label, stored.object_row{% for term in terms %}, seen_boxes.{{ term.key }}::varchar{% endfor %}))
+        from seen_boxes
+        inner join (select box_id, object_row from stored_boxes) as stored using (box_id)
         inner join stored_images as images using (image_key)
         inner join stored_classes as classes using (class_key)
-    ) as boxes
-{% if is_by_image %}
-    , (
-        select sum(hash(images.image_id{% for term in terms %}, chosen_images.{{ term.key }}::varchar{% endfor %}))
-        from chosen_images
-        inner join (from stored_images where in_truth) as images using (image_key)
+        where is_chosen
+    ) as boxes,
+    (
+        select sum(hash(images.image_id{% for part in slice.of_image.known %}, ({{ part.sql }})::varchar{% endfor %}))
+        from keyed_images as images
+        semi join (from stored_images where in_truth and is_evaluated) as evaluated using (image_key)
     ) as images
-{% endif %}

@@ -1,30 +1,40 @@
--- For each column of text or JSON, the narrowest type that keeps every value. "007" stays text, and so does a long id.
+-- For each column of text or JSON, the narrowest type that keeps its values apart. "007" stays text, and so do a long
+-- id, and "1.1" beside "1.10". A column that is left out has no values.
+{% from "macros/text.jinja" import is_nan %}
 with spellings as (
     select distinct
-        unnest(range(1, {{ kinds | length + 1 }})) as place,
-        unnest([{% for name in kinds %}{{ name | identifier }}::varchar{{ ", " if not loop.last }}{% endfor %}]) as written
+        unnest({{ kinds | list | literal }}) as name,
+        unnest({{ kinds.values() | list | literal }}) as kind,
+        unnest([{% for name in kinds %}trim(given.{{ name | identifier }}::varchar){{ ", " if not loop.last }}{% endfor %}]) as item
     from ({{ rows }}) as given
 ),
 
-types as (
+readings as (
     select
-        place,
+        name,
         case
-            when regexp_full_match(item, '-?(0|[1-9][0-9]{0,17})(\.0)?') then 1
-            when regexp_full_match(item, '-?(0|[1-9][0-9]{0,14})([.,][0-9]+)?([eE][-+][0-9]{1,2})?|NaN') then 2
-            when lower(item) in ('true', 'false') then 4
-            else 8
-        end
-        -- With three digits after a comma, it could be thousands.
-        | if(regexp_full_match(item, '-?[1-9][0-9]{0,2},[0-9]{3}'), 8, 0) as seen
-    from (select place, trim(written) as item from spellings) as trimmed
-    where item != ''
+            when regexp_full_match(item, '-?(0|[1-9][0-9]{0,17})(\.0)?') then 'bigint'
+            -- With three digits after a comma, it could be thousands.
+            when regexp_full_match(item, '-?[1-9][0-9]{0,2},[0-9]{3}') then 'varchar'
+            when regexp_full_match(item, '-?(0|[1-9][0-9]{0,14})([.,][0-9]+)?([eE][-+][0-9]{1,2})?') then 'double'
+            when lower(item) in ('true', 'false') then 'boolean'
+            else 'varchar'
+        end as type,
+        try_cast(replace(item, ',', '.') as double) as number,
+        -- Rounding leaves a sign on zero. In JSON, 1 and 1.0 are the same number by the format's own rule.
+        if(number = 0, ltrim(item, '-'), item) as unsigned,
+        if(kind = 'json', regexp_replace(unsigned, '\.0$', ''), unsigned) as spelling
+    from spellings
+    where item != '' and not {{ is_nan("item") }}
 )
 
 select
-{% for name in kinds %}
-    case bit_or(seen) filter (where place = {{ loop.index }})
-        when 1 then 'bigint' when 2 then 'double' when 3 then 'double' when 4 then 'boolean' else 'varchar'
-    end as type_{{ loop.index }}{{ "," if not loop.last }}
-{% endfor %}
-from types
+    name,
+    case
+        when bool_and(type = 'bigint') and count(distinct try_cast(spelling as bigint)) = count(distinct spelling) then 'bigint'
+        when bool_and(type in ('bigint', 'double')) and count(distinct number) = count(distinct spelling) then 'double'
+        when bool_and(type = 'boolean') and count(distinct lower(spelling)) = count(*) then 'boolean'
+        else 'varchar'
+    end as type
+from readings
+group by name

@@ -29,7 +29,12 @@ with mentions as (
         frequency,
         description_type,
         side_row as truth_row,
+    {% if is_stored and has_new_list %}
+        -- An earlier list may have left the class out. Its name shows that the ground truth lists it.
+        is_listed or name != label as in_truth_list,
+    {% else %}
         coalesce(is_listed, true) as in_truth_list,
+    {% endif %}
         {{ "in_hierarchy" if data.has_hierarchy and "hierarchy" not in sides else "false" }} as in_hierarchy
     from listed_classes
 {% endif %}

@@ -9,3 +9,6 @@ select
 {% endfor %}
     {{ clean_id("given." ~ key) }} as {{ key }}
 from ({{ source.select }}) as given
+{% if "image_row" in source.columns %}
+order by given.image_row, given.image_id
+{% endif %}

@@ -5,15 +5,13 @@ select
     stored.{{ name | identifier }},
 {% endfor %}
 {% if kind == "images" %}
-    image_id, width, height, file_name, in_truth, is_selected
+    image_id, image_row, width, height, file_name, in_truth, is_selected
 from {{ folder.scan(kind) }} as stored
 where in_truth or detection_count = 0 or object_count > 0 or coalesce(width::varchar, file_name{% for name in own %}, stored.{{ name | identifier }}::varchar{% endfor %}) is not null
-order by image_row, image_key
 {% elif kind == "classes" %}
     label, name, frequency, description_type, is_listed, in_hierarchy
 from {{ folder.scan(kind) }} as stored
 where in_hierarchy or object_count > 0 or name != label{{ " or is_listed" if data.lists_classes }}
-order by class_key
 {% else %}
     {% for name in data.stored_columns(kind) if name not in ("image_key", "class_key") %}
     stored.{{ name }},

@@ -1,18 +1,21 @@
--- The user's columns in their types. A JSON list or object stays JSON text.
+-- The user's columns in their types. A JSON list or object stays JSON text. NaN is missing, but "nan" can be a word.
+{% from "macros/text.jinja" import is_nan %}
 select
 {% for name, kind in kinds.items() %}
-    {% set column = name | identifier %}
+    {% set column = "given." ~ name | identifier %}
+    {% set text = "trim(%s::varchar)" % column %}
     {% if kind == "typed" %}
-    {{ column }},
-    {% elif types[name] == "double" %}
-    try_cast(replace({{ column }}::varchar, ',', '.') as double) as {{ column }},
+    {{ column }}
+    {% elif name not in types %}
+    null::varchar
     {% elif types[name] != "varchar" %}
-    try_cast(trim({{ column }}::varchar) as {{ types[name] }}) as {{ column }},
+    try_cast(if({{ is_nan(text) }}, null, replace({{ text }}, ',', '.')) as {{ types[name] }})
     {% elif kind == "json" %}
-    {{ column }} ->> '$' as {{ column }},
+    nullif({{ column }} ->> '$', 'NaN')
     {% else %}
-    nullif(trim({{ column }}::varchar), '') as {{ column }},
+    nullif(nullif({{ text }}, ''), 'NaN')
     {% endif %}
+        as {{ name | identifier }},
 {% endfor %}
     source_row
 from ({{ rows }}) as given

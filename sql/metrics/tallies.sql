@@ -10,6 +10,7 @@ with detection_counts as (
         count(*) as detections,
         count_if({{ has("hit_lanes", primary) }}) as tp,
         count_if({{ has("miss_lanes", primary) }}) as fp,
+        {{ "count_if(is_group_hit)" if "group" in rules.stages else 0 }} as group_hits,
         {{ "count_if(is_group_hit and score <= 0)" if "group" in rules.stages else 0 }} as unscored_group_hits
     from outcomes
     group by class_key, exclusion
@@ -30,9 +31,9 @@ box_counts as (
 
 select
     class_key,
-    unnest([coalesce(exclusion::varchar, 'judged'), 'tp', 'fp', 'unscored group hits']) as tally,
+    unnest([coalesce(exclusion::varchar, 'judged'), 'tp', 'fp', 'group hits', 'unscored group hits']) as tally,
     0 as range_index,
-    unnest([detections, tp, fp, unscored_group_hits])::bigint as amount
+    unnest([detections, tp, fp, group_hits, unscored_group_hits])::bigint as amount
 from detection_counts
 union all
 select class_key, 'boxes: ' || coalesce(exclusion::varchar, if(stage >= 2, 'bare', 'kept')), 0, boxes

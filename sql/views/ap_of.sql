@@ -1,7 +1,7 @@
--- ap_of: The headline figure over your own selection: the name of a relation of boxes, and of the detections whose false positives count.
+-- ap_of: The headline figure over your own selection: the name of a relation of boxes to find, and of the detections that count.
 -- Parameters: some_boxes, some_detections := 'detections'
 -- Needs a run.
-{% from "macros/selection.jinja" import chosen_rows %}
+{% from "macros/selection.jinja" import chosen_rows with context %}
 {% set measure = measure_for(per_class=false) %}
 with {{ chosen_rows() }},
 

@@ -1,7 +1,7 @@
 -- class_ap_of: As `ap_of`, for each class.
 -- Parameters: some_boxes, some_detections := 'detections'
 -- Needs a run.
-{% from "macros/selection.jinja" import chosen_rows %}
+{% from "macros/selection.jinja" import chosen_rows with context %}
 {% set measure = measure_for(per_class=true, overall=false) %}
 with {{ chosen_rows() }},
 

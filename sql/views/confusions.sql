@@ -32,4 +32,4 @@ select
 from pairs
 inner join keyed_classes as actual on pairs.true_key = actual.class_key
 inner join keyed_classes as predicted on pairs.predicted_key = predicted.class_key
-order by pairs.objects desc, pairs.detections desc, pairs.true_key, pairs.predicted_key
+order by pairs.objects desc, pairs.detections desc, true_label, predicted_label

@@ -1,5 +1,6 @@
 -- operating_points: The counts at every score at which a hit is gained, for each class, and with a null label for all classes together.
 -- Needs a run.
+{% from "macros/order.jinja" import follows, out_of_order, with_row_above %}
 {% set lane = rules.primary_lanes %}
 with judged as not materialized (
     select class_key, score, hit_lanes & {{ lane }} != 0 as is_hit
@@ -22,18 +23,19 @@ starts as (
 -- its score, so hits come last among equals and the last of them has the counts.
 running as (
 {% for key in ("class_key", "null::integer") %}
+    {% set order = ["class_key"] * loop.first + ["-score", "is_hit"] %}
     {{ "union all" if not loop.first }}
     select {{ key }} as class_key, score, max(hits) as tp, max(place) as kept
     from (
         select *, row_number() over () as hits
         from (
-            select *, row_number() over () as place
+            select *, {{ with_row_above(order) }}, row_number() over () as place
             from (
                 select {{ "class_key, " if loop.first }}score, is_hit from judged
                 order by {{ "class_key, " if loop.first }}score desc, is_hit
             ) as ordered
         ) as numbered
-        where is_hit
+        where if({{ follows(order) }}, is_hit, {{ out_of_order() }})
     ) as hits_only
     group by {{ "class_key, " if loop.first }}score
 {% endfor %}

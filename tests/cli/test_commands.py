@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import os
-import pty
 import re
 import shlex
 import subprocess
@@ -169,7 +168,7 @@ def test_progress_shows_on_a_terminal_only(tmp_path):
         "from oidsql import progress; progress.QUIET_SECONDS = 0; from oidsql.cli.main import main; main()",
     ]
     call = [*eager, "evaluate", *random_scene(tmp_path).arguments(), "--out", tmp_path / "run"]
-    terminal, device = pty.openpty()
+    terminal, device = os.openpty()
     subprocess.run(call, stdout=subprocess.DEVNULL, stderr=device, check=True, env={**os.environ, "TERM": "xterm"})
     assert re.search(rb"(Reading|Matching|Ranking|Writing).*left", os.read(terminal, 100_000))
     assert subprocess.run(call, capture_output=True, check=True).stderr == b""
@@ -288,3 +287,8 @@ def test_a_comment_can_follow_the_last_statement(demo):
 def test_coco_masks_are_not_exported_as_boxes(tmp_path):
     evaluate_case("cocosegm-rle-forms", tmp_path, out=tmp_path / "run")
     assert "cannot hold" in command("export", tmp_path / "run", "--out", tmp_path / "s.csv", code=2).stderr
+
+
+def test_a_pivot_can_be_exported(demo):
+    query = "pivot (select 'a' as key, 2 as value) on key using max(value)"
+    assert command_rows("sql", demo / "baseline", query) == [{"a": 2}]

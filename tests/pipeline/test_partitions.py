@@ -70,7 +70,7 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(cluster, tmp_p
 
     def kill_mid_run():
         deadline = time.monotonic() + 60
-        while not (finished := list(shared.glob("*/tallies-*.parquet"))) and time.monotonic() < deadline:
+        while not (finished := list(shared.glob("*/tallies_*.parquet"))) and time.monotonic() < deadline:
             time.sleep(0.005)
         os.kill(victim, signal.SIGKILL)
         finished_before.extend(finished)

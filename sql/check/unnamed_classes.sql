@@ -1,0 +1,8 @@
+-- A class of a stored folder that was left out and is now wanted, but has no name to show that the ground truth lists it.
+select label
+from listed_classes
+semi join class_list using (label)
+semi join staged_objects using (label)
+where not is_listed and name = label
+order by label
+limit 1
