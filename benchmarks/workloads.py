@@ -130,7 +130,7 @@ def _side_files(db: duckdb.DuckDBPyConnection, folder: Path, shape: Shape) -> li
 def _run_lengths(db: duckdb.DuckDBPyConnection, *, packed: bool) -> None:
     from pycocotools import mask
 
-    from oidsql.masks import pack
+    from oidsql.geometry.mask_functions import pack
 
     def encode(rings: list[list[float]]) -> str:
         runs = mask.frPyObjects(rings, HEIGHT, WIDTH)[0]["counts"]

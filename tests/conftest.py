@@ -5,7 +5,7 @@ from pathlib import Path
 import jinja2
 import pytest
 
-from oidsql.demo.build import build
+from oidsql.api.demo.build import build_demo
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -35,7 +35,7 @@ def _keep_rendered_sql():
 def demo(tmp_path_factory):
     """The demo's folder. Tests only read it."""
     folder = tmp_path_factory.mktemp("demo") / "oidsql-demo"
-    build(folder)
+    build_demo(folder)
     return folder
 
 

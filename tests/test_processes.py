@@ -97,7 +97,7 @@ runpy.run_module("oidsql", run_name="__main__")
 
 
 def test_a_bug_does_not_exit_as_a_failed_gate():
-    code = "import oidsql; oidsql.open = None; from oidsql.cli.main import main; main()"
+    code = "import oidsql.api; oidsql.api.open = None; from oidsql.cli.main import main; main()"
     done = subprocess.run([sys.executable, "-c", code, "slice", "run"], capture_output=True, text=True)
     assert (done.returncode, "Traceback" in done.stderr) == (70, True)
 

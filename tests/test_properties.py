@@ -100,4 +100,4 @@ def test_a_run_keeps_its_rows_when_the_file_is_overwritten_before_they_are_asked
     run = scene.evaluate()
     (tmp_path / "predictions.csv").write_text("something else")
     assert rows(run, "select score, verdict from detections") == [(0.9, "tp")]
-    assert [item["sha256"] for item in run.session.folder.manifest["inputs"] if item["role"] == "predictions"] == [None]
+    assert [item.sha256 for item in run.tables().folder.manifest.inputs if item.role == "predictions"] == [None]

@@ -8,25 +8,22 @@ import logging
 import os
 import sys
 import traceback
+from contextlib import suppress
+from pathlib import Path
 from typing import NoReturn
 
 import click
 
-from oidsql.cli import signals
-from oidsql.errors import OidsqlError, system_errors
-from oidsql.version import __version__
+from oidsql import api
+from oidsql.cli import asking, output, signals
 
-# Each command's module, in the order of the help. Only the one that runs is imported.
-COMMANDS = {
-    "demo": "evaluating",
-    "evaluate": "evaluating",
-    "import": "evaluating",
-    **dict.fromkeys(("sql", "slice", "explain", "errors", "thresholds", "calibration", "stats"), "asking"),
+# Each command's module, in the order of the help; the questions come between. Only the one that runs is imported.
+_FIRST = dict.fromkeys(("demo", "evaluate", "import"), "evaluating")
+_LAST = {
     **dict.fromkeys(("compare", "report", "verify", "export"), "sharing"),
     **dict.fromkeys(("tf-expand", "tf-challenge", "tf-vrd", "tf-offline"), "tensorflow"),
 }
-
-
+BAD_INPUT, CLOSED_PIPE = 2, 141
 # Python's own code for an uncaught error is 1, which would read as a failed gate.
 BUG = 70
 
@@ -44,51 +41,64 @@ class _Warnings(logging.Handler):
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [*_FIRST, *asking.names(), *_LAST]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        members = vars(importlib.import_module(f"oidsql.cli.{COMMANDS[cmd_name]}")).values()
+        if (module := (_FIRST | _LAST).get(cmd_name)) is None:
+            return asking.command_named(cmd_name) if cmd_name in asking.names() else None
+        members = vars(importlib.import_module(f"oidsql.cli.{module}")).values()
         return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
 
     def invoke(self, ctx: click.Context) -> object:
-        from oidsql.cli.output import printable, warn
-
         logging.getLogger("oidsql").addHandler(warnings := _Warnings())
         try:
-            with system_errors():
+            with api.system_errors():
                 try:
                     return super().invoke(ctx)
                 finally:
-                    warn(warnings.messages)
-        except OidsqlError as error:
-            click.echo("Error: " + "\n".join(map(printable, str(error).splitlines())), err=True)
-            ctx.exit(2)
+                    output.warn(warnings.messages)
+        except api.OidsqlError as error:
+            click.echo("Error: " + "\n".join(map(output.printable, str(error).splitlines())), err=True)
+            ctx.exit(BAD_INPUT)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
-            ctx.exit(130)
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python complains as it exits.
-            ctx.exit(141)
+            ctx.exit(signals.INTERRUPTED)
         finally:
             logging.getLogger("oidsql").removeHandler(warnings)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-@click.version_option(__version__, prog_name="oidsql")
+@click.version_option(api.__version__, prog_name="oidsql")
 def cli() -> None:
     """Object-detection evaluation in SQL. Start with `oidsql demo`."""
+
+
+def _exit_code() -> int:
+    try:
+        cli.main()
+    except SystemExit as ending:
+        # click exits with 1 when a pipe is closed.
+        return CLOSED_PIPE if ending.code == 1 and not isinstance(ending, output.Failed) else int(ending.code or 0)
+    except BrokenPipeError:
+        return CLOSED_PIPE
+    except OSError:  # The message itself could not be written.
+        return BAD_INPUT
+    except Exception:
+        with suppress(OSError):
+            traceback.print_exc()
+        return BUG
 
 
 def main() -> NoReturn:
     signals.stop_cleanly()
     gc.disable()  # A command is short, and its objects are mostly modules.
+    for name in ("stdout", "stderr"):
+        setattr(sys, name, getattr(sys, name) or Path(os.devnull).open("w"))  # noqa: SIM115
+        getattr(sys, name).reconfigure(errors="backslashreplace")
+    code = _exit_code()
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    try:
-        cli()
-    except Exception:
-        traceback.print_exc()
-        raise SystemExit(BUG) from None
-    raise SystemExit
+        with suppress(OSError):
+            stream.flush()
+    # Taking the interpreter apart would take as long as a small query, and could change the code.
+    api.remove_working_files()
+    os._exit(code)

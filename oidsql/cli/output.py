@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-import shutil
 import sys
-import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from oidsql.errors import OidsqlError
-
-if TYPE_CHECKING:
-    import duckdb
-
-    from oidsql.analysis.session import Session
-    from oidsql.database import Database
+from oidsql import api
 
 MOST_ROWS, MOST_FAILURES, WIDEST_CELL = 2000, 100, 100
-FILE_FORMATS = ("csv", "json", "parquet")
+
+
+class Failed(SystemExit):
+    """A failed gate, which alone exits with 1."""
+
+    def __init__(self) -> None:
+        super().__init__(1)
 
 
 def printable(text: str) -> str:
@@ -41,7 +37,11 @@ def cell(value: object) -> str:
 
 
 def _width(text: str) -> int:
-    return len(text) if text.isascii() else sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -80,67 +80,26 @@ def fail_on(failures: list[str]) -> None:
     if len(failures) > MOST_FAILURES:
         click.echo(f"Failed: {len(failures) - MOST_FAILURES:,} more rows.", err=True)
     if failures:
-        raise SystemExit(1)
+        raise Failed
 
 
-def _export(db: Database, relation: duckdb.DuckDBPyRelation, file_format: str, path: Path) -> None:
-    db.connection.register("exported", relation)
-    columns = zip(relation.columns, map(str, relation.types), strict=True)
-    db.execute(db.sql("store/export", columns=list(columns), format=file_format, path=str(path)))
+def is_table(output_format: str | None, out: str | None = None) -> bool:
+    return output_format in (None, "table") and out is None
 
 
-def print_rows(db: Database, query: str, output_format: str, out: str | None = None) -> None:
-    """The rows of the query's last statement."""
-    with db.relation(query) as relation:
-        if relation is None:
-            return
-        if out is not None:
-            from oidsql.folder.commit import replacing_file
-
-            file_format = (
-                Path(out).suffix[1:].lower() if Path(out).suffix[1:].lower() in FILE_FORMATS else output_format
-            )
-            if file_format == "table":
-                raise OidsqlError(f"--out {out} must end in .csv, .json or .parquet, or go with --format csv or json.")
-            with replacing_file(Path(out)) as staged:
-                _export(db, relation, file_format, staged)
-        elif output_format == "table":
-            # Python needs another package to hold a time zone.
-            zoned = ", ".join(
-                f"#{place}" + "::varchar" * ("TIME ZONE" in str(kind)) for place, kind in enumerate(relation.types, 1)
-            )
-            rows = relation.limit(MOST_ROWS + 1).project(zoned).fetchall()
-            click.echo(table(relation.columns, rows[:MOST_ROWS]))
-            if len(rows) > MOST_ROWS:
-                warn([f"Only the first {MOST_ROWS:,} rows are shown. For all of them, use --format csv or --out."])
-        else:
-            _export(db, relation, output_format, staged := db.folder / "printed")
-            sys.stdout.flush()
-            with staged.open("rb") as stream:
-                shutil.copyfileobj(stream, sys.stdout.buffer)
+def show(answer: api.Answer, output_format: str | None = None, out: str | None = None) -> None:
+    if out is not None:
+        answer.save(out, output_format)
+    elif output_format in ("csv", "json"):
+        sys.stdout.flush()
+        answer.write(sys.stdout.buffer, output_format)
+    else:
+        names, rows = answer.head(MOST_ROWS + 1)
+        click.echo(table(names, rows[:MOST_ROWS]) + (f"\n{answer.note}" if answer.note else ""))
+        if len(rows) > MOST_ROWS:
+            warn([f"Only the first {MOST_ROWS:,} rows are shown. For all of them, use --format csv or --out."])
 
 
-def print_values(columns: dict[str, str], rows: Iterable[Sequence[object]], output_format: str) -> None:
-    """Rows that come from no run. `columns` maps names to SQL types."""
-    from oidsql.database import Database, Resources
-    from oidsql.scratch import Scratch
-    from oidsql.templates import constant_rows
-
-    scratch = Scratch()
-    print_rows(Database(scratch.path, Resources()), constant_rows(columns, rows), output_format)
-    scratch.close()
-
-
-def answer(session: Session, query: str, output_format: str, out: str | None, show_sql: bool = False) -> None:
-    if show_sql:
-        click.echo(query)
-        return
-    with session.prepared(query):
-        print_rows(session.db, query, output_format, out)
-    if session.folder.manifest["counts"].get("left_out_images"):
-        warn(
-            [
-                f"This run is a subset of {session.folder.manifest['counts']['images']:,} images, "
-                "and small subsets read high."
-            ]
-        )
+def warn_of_subset(run: api.Run) -> None:
+    if run.is_subset:
+        warn([f"This run is a subset of {run.counts['images']:,} images, and small subsets read high."])

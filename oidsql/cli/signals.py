@@ -2,7 +2,8 @@
 
 import os
 import signal
-import sys
+
+from oidsql import api
 
 INTERRUPTED = 130
 _SHOW_CURSOR = b"\x1b[?25h\n"
@@ -13,8 +14,7 @@ def _stop(*_: object) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     try:
-        if remove_all := getattr(sys.modules.get("oidsql.scratch"), "remove_all", None):
-            remove_all()
+        api.remove_working_files()
         os.write(2, _SHOW_CURSOR * os.isatty(2) + b"Interrupted.\n")  # A progress bar hides the cursor.
     finally:
         os._exit(INTERRUPTED)

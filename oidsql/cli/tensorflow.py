@@ -2,27 +2,16 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-import oidsql
+from oidsql import api
 from oidsql.cli import options
 from oidsql.cli.evaluating import describe
 from oidsql.cli.options import Command
-from oidsql.errors import OidsqlError
-
-METRICS_SETS = {
-    "oid_challenge_detection_metrics": "oid-challenge",
-    "oid_challenge_object_detection_metrics": "oid-challenge",
-    "oid_V2_detection_metrics": "oid-v2",
-    "open_images_V2_detection_metrics": "oid-v2",
-    "pascal_voc_detection_metrics": "voc",
-    "weighted_pascal_voc_detection_metrics": "voc-weighted",
-}
 
 
 def _flag(*names: str, about: str, required: bool = True) -> Callable[[Command], Command]:
@@ -30,7 +19,7 @@ def _flag(*names: str, about: str, required: bool = True) -> Callable[[Command],
 
 
 def _evaluate(metrics: str | Path, *inputs: object, display_names: bool = False, **given: Any) -> None:
-    with oidsql.evaluate(*inputs, **given) as run:
+    with api.evaluate(*inputs, **given) as run:
         run.write_metrics_csv(metrics, display_names=display_names)
         click.echo(describe(run))
 
@@ -44,7 +33,7 @@ def _evaluate(metrics: str | Path, *inputs: object, display_names: bool = False,
 )
 def expand(json_hierarchy_file: str, input_annotations: str, output_annotations: str, annotation_type: str) -> None:
     """In place of oid_hierarchical_labels_expansion.py."""
-    oidsql.expand_file(
+    api.expand_file(
         input_annotations, json_hierarchy_file, output_annotations, kind="boxes" if annotation_type == "1" else "labels"
     )
 
@@ -80,16 +69,6 @@ def vrd(truth: str, predictions: str, metrics: str, **sides: Any) -> None:
     _evaluate(metrics, truth, predictions, protocol="vrd", **sides)
 
 
-def _config(path: str, wrapper: str) -> dict[str, list[Any]]:
-    from oidsql.readers import pbtxt
-    from oidsql.readers.files import Files
-    from oidsql.scratch import Scratch
-
-    files = Files(Scratch())
-    message = pbtxt.parse(path, files.text(files.find("config", path)))
-    return next((inner for inner in message.get(wrapper, []) if isinstance(inner, dict)), message)
-
-
 @options.command("tf-offline")
 @click.option("--eval_dir", metavar="DIR", required=True, help="Where metrics.csv is written.")
 @_flag("--eval_config_path", about="A config with metrics_set.")
@@ -97,30 +76,5 @@ def _config(path: str, wrapper: str) -> dict[str, list[Any]]:
 @click.option("--corloc", is_flag=True, help="Add CorLoc.")
 def offline(eval_dir: str, eval_config_path: str, input_config_path: str, corloc: bool) -> None:
     """In place of offline_eval_map_corloc.py."""
-    from oidsql.readers.pbtxt import text_field
-    from oidsql.readers.tfrecord import Records, shards
-
-    settings = _config(eval_config_path, "eval_config")
-    metrics_set = text_field(settings, "metrics_set") or "pascal_voc_detection_metrics"
-    if metrics_set not in METRICS_SETS:
-        raise OidsqlError(
-            f"{eval_config_path}: metrics_set is {metrics_set!r}. Choose from: {', '.join(METRICS_SETS)}."
-        )
-    config = _config(input_config_path, "eval_input_reader")
-    label_map = text_field(config, "label_map_path")
-    readers = [reader for reader in config.get("tf_record_input_reader", []) if isinstance(reader, dict)]
-    patterns = [pattern for reader in readers for pattern in reader.get("input_path", []) if isinstance(pattern, str)]
-    if not label_map or not patterns:
-        raise OidsqlError(f"{input_config_path} needs label_map_path and tf_record_input_reader {{ input_path: ... }}.")
-
-    unused = [*settings.keys() - {"metrics_set"}, *config.keys() - {"label_map_path", "tf_record_input_reader"}]
-    unused += [f"metrics_set {name}" for name in settings.get("metrics_set", [])[1:]]
-    if unused:
-        logging.getLogger("oidsql").warning(f"The configs set what has no effect here: {', '.join(sorted(unused))}.")
-
-    def found(name: str) -> str:
-        """From the working directory, as in TensorFlow, or else from the config's folder."""
-        return name if Path(shards(name)[0]).exists() else str(Path(input_config_path).parent / name)
-
-    given = {"protocol": METRICS_SETS[metrics_set], "classes": found(label_map), "corloc": corloc}
-    _evaluate(Path(eval_dir) / "metrics.csv", Records(map(found, patterns)), display_names=True, **given)
+    given = api.offline_inputs(eval_config_path, input_config_path)
+    _evaluate(Path(eval_dir) / "metrics.csv", display_names=True, corloc=corloc, **given)

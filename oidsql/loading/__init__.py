@@ -1,1 +1,1 @@
-"""From readers to the keyed, checked `input_*` tables."""
+"""From formats to a checked, frozen Dataset; and the diagnosis of inputs that do not fit."""

@@ -2,15 +2,38 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 
-from oidsql.database import Database
-from oidsql.errors import QueryError
-from oidsql.readers.source import Attributes, Source
+from oidsql.engine.database import Database
+from oidsql.engine.relations import stacked
+from oidsql.engine.step import Query, Step
+from oidsql.formats.reading.source import Attributes, Source
+from oidsql.model.errors import QueryError
+from oidsql.model.value import Value
 
 
-@dataclass
-class Pending:
+class OwnColumns(Step, frozen=True):
+    template = "load/own_columns"
+    pending: Pending
+    names: Iterable[str]
+    # The table that holds them, if they were read apart from the rows.
+    late: str | None
+
+
+class AttributeTypes(Step, frozen=True):
+    template = "load/attribute_types"
+    rows: Query
+    kinds: dict[str, str]
+
+
+class TypedAttributes(Step, frozen=True):
+    template = "load/typed_attributes"
+    rows: Query
+    kinds: dict[str, str]
+    types: dict[str, str]
+
+
+class Pending(Value, frozen=True):
     """A staged source with attributes. `key` is the SQL, over its `rows`, of the value they are joined by."""
 
     source: Source
@@ -23,9 +46,7 @@ class Pending:
     def resolve(self, db: Database, name: str) -> Attributes | None:
         if self.source.late_attributes is None:
             kinds = self.source.attributes
-            return (
-                Attributes(db.sql("load/own_columns", pending=self, names=kinds, late=None), kinds) if kinds else None
-            )
+            return Attributes(OwnColumns(self, kinds, None), kinds) if kinds else None
         try:
             late = self.source.late_attributes()
             if not late.kinds:
@@ -33,14 +54,14 @@ class Pending:
             db.store(name, late.select, "late_row")
         except QueryError as error:
             raise self.source.origin.explain(error) from None
-        return Attributes(db.sql("load/own_columns", pending=self, names=late.kinds, late=name), late.kinds)
+        return Attributes(OwnColumns(self, late.kinds, name), late.kinds)
 
 
-def typed(db: Database, found: Attributes) -> str:
-    """A select of the attributes, each in the narrowest type that keeps its values apart."""
+def typed(db: Database, found: Attributes) -> TypedAttributes:
+    """The attributes, each in the narrowest type that keeps its values apart."""
     untyped = {column: kind for column, kind in found.kinds.items() if kind != "typed"}
-    types = dict(db.execute(db.sql("load/attribute_types", rows=found.select, kinds=untyped))) if untyped else {}
-    return db.sql("load/typed_attributes", rows=found.select, kinds=found.kinds, types=types)
+    types = dict(db.values(AttributeTypes(found.select, untyped))) if untyped else {}
+    return TypedAttributes(found.select, found.kinds, types)
 
 
 def combined(sets: list[Attributes]) -> Attributes:
@@ -50,10 +71,10 @@ def combined(sets: list[Attributes]) -> Attributes:
         for column, kind in found.kinds.items():
             known = next((name for name in kinds if name.lower() == column.lower()), column)
             kinds[known] = kind if kinds.get(known, kind) == kind else "text"
-    return Attributes("\nunion all by name\n".join(f"({found.select})" for found in sets), kinds)
+    return Attributes(stacked(found.select for found in sets), kinds)
 
 
-def joins(db: Database, table: str, pending: list[Pending], *, are_stacked: bool) -> dict[str, list[str]]:
+def joins(db: Database, table: str, pending: Sequence[Pending], *, are_stacked: bool) -> dict[str, list[str]]:
     """The views to join to an input table, each with the columns to take from it. A later file's column wins a name."""
     sets = [found for index, item in enumerate(pending) if (found := item.resolve(db, f"late_{table}_{index}"))]
     views: dict[str, list[str]] = {}

@@ -7,10 +7,12 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from oidsql.errors import OidsqlError, some
-from oidsql.readers import roles
-from oidsql.readers.class_list import read_class_list
-from oidsql.readers.files import Files, kind_of
+from oidsql.engine.database import Database
+from oidsql.engine.step import Step
+from oidsql.formats.reading import roles
+from oidsql.formats.reading.files import Files, kind_of
+from oidsql.formats.sides.class_list import read_class_list
+from oidsql.model.errors import OidsqlError, some
 
 # COCO's 80 classes are numbered from 1 to 90 with these gaps.
 _COCO_IDS = [number for number in range(1, 91) if number not in (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)]
@@ -27,6 +29,16 @@ MEANINGS = {
     "coco80-from-1": "COCO's classes numbered 1 to 80, where the ground truth numbers them 1 to 90",
     "coco91": "COCO's classes numbered 1 to 90, where the ground truth numbers them 0 to 79",
 }
+
+
+class ClassNames(Step, frozen=True):
+    template = "load/class_names"
+    classes: str
+    is_listed: bool
+
+
+def named(db: Database, classes: str, *, is_listed: bool = True) -> list[tuple[str, str]]:
+    return [(label, name) for label, name in db.values(ClassNames(classes, is_listed))]
 
 
 def by_name(written: Iterable[str], classes: Iterable[tuple[str, str]]) -> dict[str, list[str]]:

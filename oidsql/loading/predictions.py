@@ -2,22 +2,82 @@
 
 from __future__ import annotations
 
-from oidsql import masks
-from oidsql.database import Database
-from oidsql.dataset import OPTIONAL_COLUMNS
-from oidsql.errors import OidsqlError, some
-from oidsql.inputs import Inputs
-from oidsql.loading import class_maps
+from oidsql.engine.database import Database
+from oidsql.engine.relations import constant_rows
+from oidsql.engine.step import Chosen, Step
+from oidsql.formats.format import GivenPredictions
+from oidsql.formats.reading import rows
+from oidsql.formats.reading.files import kind_of
+from oidsql.formats.reading.source import Reading, Source
+from oidsql.geometry import GEOMETRIES
+from oidsql.loading import class_maps, recognition
+from oidsql.loading.lineage import Lineage
+from oidsql.loading.loaded import Filled, Loaded, load_table
 from oidsql.loading.row_checks import EVIDENCE
-from oidsql.loading.staging import Part
-from oidsql.loading.truth import Loaded
-from oidsql.readers import formats, rows
-from oidsql.readers.files import kind_of
-from oidsql.readers.source import Reading, Source
-from oidsql.templates import constant_rows
+from oidsql.loading.staging import StagedSource
+from oidsql.model.dataset import Dataset
+from oidsql.model.errors import OidsqlError, some
+from oidsql.model.geometry import Geometry
+from oidsql.model.options import Inputs
+from oidsql.model.schema import OPTIONAL_COLUMNS
 
 _FIXES = ("box_format", "units", "image_ids", "expand_predictions", "class_map")
 _TWICE = "would make every detection a duplicate.\nName it once."
+
+
+class RowsDigest(Step, frozen=True):
+    template = "check/rows_digest"
+    part: StagedSource
+
+
+class ImageAliases(Step, frozen=True):
+    template = "load/image_aliases"
+    rule: str | None
+
+
+class ClassAliases(Step, frozen=True):
+    template = "load/class_aliases"
+    mapped: Step
+
+
+class Aliased(Step, frozen=True):
+    template = "load/aliased_detections"
+    rows: str
+
+
+class AllKeys(Step, frozen=True):
+    template = "load/all_keys"
+    kind: str
+    has_strays: bool
+    data: Dataset
+
+
+class Bounds(Step, frozen=True):
+    geometry: Geometry
+    rows: Step
+
+    @property
+    def path(self) -> str:
+        return self.geometry.template("bounds")
+
+
+class Measured(Step, frozen=True):
+    template = "load/measured_detections"
+    bounds: Bounds
+    box_format: str
+    data: Dataset
+
+
+class Expanded(Step, frozen=True):
+    template = "load/expanded_detections"
+    rows: str
+    lineage: Lineage
+    data: Dataset
+
+
+class Images(Step, frozen=True):
+    template = "load/images"
+    data: Dataset
 
 
 def _refuse_repeated_files(reading: Reading) -> None:
@@ -31,23 +91,26 @@ def _refuse_repeated_files(reading: Reading) -> None:
         seen.add(identity)
 
 
-def _refuse_repeated_rows(db: Database, parts: list[Part]) -> None:
-    seen: dict[object, Part] = {}
+def _refuse_repeated_rows(db: Database, parts: list[StagedSource]) -> None:
+    seen: dict[object, StagedSource] = {}
     for part in parts:
         if part.rows and sum(other.rows == part.rows for other in parts) > 1:
-            first = seen.setdefault(db.execute(db.sql("check/rows_digest", part=part))[0], part)
+            first = seen.setdefault(db.values(RowsDigest(part))[0], part)
             if first is not part:
                 names = f"{part.source.origin.name} has the same rows as {first.source.origin.name}"
                 raise OidsqlError(f"{names}. Given twice, they {_TWICE}")
 
 
-def read_sources(reading: Reading, inputs: Inputs, loaded: Loaded, *, needs_geometry: bool) -> list[Source]:
+def _read(reading: Reading, inputs: Inputs, loaded: Loaded, *, needs_place: bool) -> list[Source]:
     sources = [
-        formats.read_predictions(
-            reading, given, inputs.ground_truth, loaded.data.truth_format, needs_geometry=needs_geometry
+        recognition.read_predictions(
+            GivenPredictions(reading, value, inputs.ground_truth, loaded.data.truth_format, needs_place=needs_place),
+            inputs.predictions_format,
         )
-        for given in formats.split_predictions(inputs.predictions)
+        for value in recognition.split_predictions(inputs.predictions)
     ]
+    if inputs.predictions_format and not sources:
+        raise OidsqlError("--predictions-format applies to a file of predictions, and none is named. Leave it out.")
     for fix in ("box_format", "class_map", "expand_predictions"):
         if getattr(inputs, fix) and fix in loaded.data.fixes:
             raise OidsqlError(
@@ -71,106 +134,96 @@ def read_sources(reading: Reading, inputs: Inputs, loaded: Loaded, *, needs_geom
 def _resolve_strays(reading: Reading, inputs: Inputs) -> None:
     """Key every id that the scan did not find: with a known key if only its spelling differs, else a new one."""
     db = reading.db
-    db.store("image_aliases", db.sql("load/image_aliases", rule=inputs.image_ids))
-    if inputs.image_ids and (
-        clash := db.execute("select written from image_aliases where choices > 1 order by 1 limit 1")
-    ):
-        raise OidsqlError(
-            f"With --image-ids {inputs.image_ids}, {clash[0][0]!r} fits several images. Use their exact ids."
-        )
+    db.store("image_aliases", ImageAliases(inputs.image_ids))
+    for (written,) in db.values(Chosen("check/ambiguous_image")) if inputs.image_ids else ():
+        raise OidsqlError(f"With --image-ids {inputs.image_ids}, {written!r} fits several images. Use their exact ids.")
     mapping = {}
     if inputs.class_map is not None:
-        written = [row["label"] for row in db.rows("load/written_labels")]
-        classes = db.execute("select label, coalesce(name, label) from class_keys where is_listed order by class_key")
-        mapping = class_maps.resolve(reading.files, inputs.class_map, written, classes)
+        written = [label for (label,) in db.values(Chosen("load/written_labels"))]
+        listed, others = (class_maps.named(db, "class_keys", is_listed=is_listed) for is_listed in (True, False))
+        mapping = class_maps.resolve(reading.files, inputs.class_map, written, listed)
         if inputs.class_map == "names":  # A stored run can later be evaluated on more of its classes.
-            others = db.execute("select label, coalesce(name, label) from class_keys where not is_listed order by 1")
             mapping = class_maps.built_in("names", written, others) | mapping
         if written and not mapping.keys() & set(written):
             raise OidsqlError(
                 f"--class-map applies to none of the predicted labels, such as {some(written)}.\n"
                 "Give the predicted label first and the true one second, or leave the option out."
             )
-    mapped = constant_rows({"old": "varchar", "new": "varchar"}, mapping.items())
-    db.store("class_aliases", db.sql("load/class_aliases", mapped=mapped))
+    db.store("class_aliases", ClassAliases(constant_rows({"old": "varchar", "new": "varchar"}, mapping.items())))
 
 
-def _units(loaded: Loaded, inputs: Inputs, found: str | None) -> str:
-    data = loaded.data
-    if inputs.units or not found:
-        return inputs.units or data.objects.units
-    if data.findings["objects"].get("normalised") and not data.findings["detections"].get("large"):
-        return "fractions"
-    is_guess = all(part.source.units is None for part in loaded.staged["detections"].parts)
-    if not data.objects.rows and data.truth_format == "table":
-        data.objects.units = found
+def _with_units(data: Dataset, inputs: Inputs, seen: str | None, sources: list[Source]) -> Dataset:
+    """`seen` are the units that the predicted boxes seem to be in."""
+    objects, detections = data.objects, data.detections
+    if inputs.units or not seen:
+        return data.with_table("detections", units=inputs.units or objects.units)
+    if objects.findings.get("normalised") and not detections.findings.get("large"):
+        return data.with_table("detections", units="fractions")
+    if not objects.rows and data.truth_format == "table":
+        return data.with_table("objects", units=seen).with_table("detections", units=seen)
+    is_guess = all(source.units is None for source in sources)
     has_sizes = inputs.images is not None or data.lists_images
     # Evidence is many rows, against a side with next to no coordinate that could be a pixel.
-    in_fractions = "detections" if found == "fractions" else "objects"
-    is_mixed = data.findings[in_fractions].get("large", 0) * 20 > data.table(in_fractions).rows
-    if is_guess and found != data.objects.units and (is_mixed or (data.detections.rows < EVIDENCE and not has_sizes)):
-        data.findings["detections"]["other_units"] = data.detections.rows
-        return data.objects.units
-    return found
+    in_fractions = detections if seen == "fractions" else objects
+    is_mixed = in_fractions.findings.get("large", 0) * 20 > in_fractions.rows
+    if is_guess and seen != objects.units and (is_mixed or (detections.rows < EVIDENCE and not has_sizes)):
+        return data.with_table(
+            "detections", units=objects.units, findings={**detections.findings, "other_units": detections.rows}
+        )
+    return data.with_table("detections", units=seen)
 
 
-def _replace(db: Database, template: str, rows_name: str, **context: object) -> str:
-    name = template.partition("/")[2]
-    db.store(name, db.sql(template, rows=rows_name, **context))
-    return name
+def _with_column(data: Dataset, name: str) -> Dataset:
+    columns = tuple(column for column in OPTIONAL_COLUMNS["detections"] if column in (name, *data.detections.columns))
+    return data.with_table("detections", columns=columns)
 
 
-def load_predictions(reading: Reading, inputs: Inputs, loaded: Loaded, sources: list[Source]) -> None:
-    db, data = reading.db, loaded.data
-    data.has_predictions = bool(sources)
-    is_rewritten = {"images": inputs.image_ids is not None, "classes": inputs.class_map is not None}
-    data.detections.units = _units(loaded, inputs, loaded.add(db, "detections", sources, is_rewritten=is_rewritten))
-    _refuse_repeated_rows(db, loaded.staged["detections"].parts)
-    fixes = {name: getattr(inputs, name) for name in ("box_format", "units", "image_ids", "expand_predictions")}
-    fixes["class_map"] = inputs.class_map and (
-        inputs.class_map if inputs.class_map in [*class_maps.MEANINGS] else "given"
+def _measure(db: Database, loaded: Loaded, current: str, column: str) -> Dataset:
+    """Results without a box take their box and their size from their shape, as `measured_detections`."""
+    geometry = next(kind for kind in GEOMETRIES if kind.gives_bounds and kind.columns[0] == column)()
+    geometry.register(db)
+    data = _with_column(loaded.data, "area")
+    box_format = "xyxy" if data.detections.units == "fractions" else "xywh"
+    db.store(
+        "measured_detections", Measured(Bounds(geometry, Filled(current, "detections", loaded.data)), box_format, data)
     )
-    data.fixes |= {name: value for name, value in fixes.items() if value}
+    for file_row, fault in db.values(Chosen("check/unusable_shape")):
+        where = loaded.locate("detections", file_row)
+        raise OidsqlError(f"{where}: its {column} cannot be used: {fault}.\nCorrect or remove the entry.")
+    return data.with_table("detections", box_format=box_format)
 
-    has_strays = bool(data.findings["detections"].pop("stray", 0))
+
+def load_predictions(reading: Reading, inputs: Inputs, truth: Loaded, *, needs_place: bool) -> Loaded:
+    db, sources = reading.db, _read(reading, inputs, truth, needs_place=needs_place)
+    is_rewritten = {"images": inputs.image_ids is not None, "classes": inputs.class_map is not None}
+    parts, table, units = load_table(db, "detections", sources, is_rewritten)
+    _refuse_repeated_rows(db, parts)
+    findings = dict(table.findings)
+    has_strays = bool(findings.pop("stray", 0))
+    fixes = {name: getattr(inputs, name) for name in _FIXES if getattr(inputs, name)}
+    if "class_map" in fixes and inputs.class_map not in [*class_maps.MEANINGS]:
+        fixes["class_map"] = "given"
+    data = truth.data.replace(
+        has_predictions=bool(sources), detections=table.replace(findings=findings), fixes={**truth.data.fixes, **fixes}
+    )
+    data, staged = _with_units(data, inputs, units, sources), {**truth.staged, "detections": parts}
+
     current = "staged_detections"
     if has_strays:
         _resolve_strays(reading, inputs)
-        current = _replace(db, "load/aliased_detections", current)
-    db.view("all_image_keys", db.sql("load/all_keys", kind="image", has_strays=has_strays), shared=True)
-    db.view("all_class_keys", db.sql("load/all_keys", kind="class", has_strays=has_strays), shared=True)
-
-    shape = next((part.source.sized_by for part in loaded.staged["detections"].parts if part.rows), None)
-    if shape:
-        current = _measure(db, loaded, current, shape)
+        db.store("aliased_detections", Aliased(current))
+        current = "aliased_detections"
+    for kind in ("image", "class"):
+        db.view(f"all_{kind}_keys", AllKeys(kind, has_strays, data), shared=True)
+    if column := next((part.source.sized_by for part in parts if part.rows), None):
+        data, current = _measure(db, truth.replace(data=data, staged=staged), current, column), "measured_detections"
     if inputs.expand_predictions:
         if not data.has_hierarchy:
             raise OidsqlError("--expand-predictions needs --hierarchy.")
-        current = _replace(db, "load/expanded_detections", current)
-        data.detections.rows = db.execute(f"select count(*) from {current}")[0][0]
-        _add_column(loaded, "prediction_id")
-    db.view("input_detections", db.sql("load/filled", rows=current, kind="detections"), shared=True)
+        copies = db.store("expanded_detections", Expanded(current, Lineage("every_class", True), data))
+        data, current = _with_column(data, "prediction_id").with_table("detections", rows=copies), "expanded_detections"
+    db.view("input_detections", Filled(current, "detections", data), shared=True)
     reading.files.check_encodings_used()
-    data.images.rows = db.store("input_images", db.sql("load/images"))
-    data.classes.rows = db.store("input_classes", db.sql("load/classes"))
-
-
-def _add_column(loaded: Loaded, name: str) -> None:
-    table = loaded.data.detections
-    table.columns = [column for column in OPTIONAL_COLUMNS["detections"] if column in (name, *table.columns)]
-
-
-def _measure(db: Database, loaded: Loaded, current: str, shape: str) -> str:
-    """Results without a box take their box and their size from their mask or their keypoints."""
-    table = loaded.data.detections
-    if shape == "segmentation":
-        masks.register(db)
-    filled = db.sql("load/filled", rows=current, kind="detections")
-    _add_column(loaded, "area")
-    box_format = "xyxy" if table.units == "fractions" else "xywh"
-    current = _replace(db, "load/measured_detections", f"({filled})", shape=shape, box_format=box_format)
-    table.box_format = box_format
-    if faults := db.execute(f"select file_row, fault from {current} where fault is not null order by 1 limit 1"):
-        where = loaded.locate("detections", faults[0][0])
-        raise OidsqlError(f"{where}: its {shape} cannot be used: {faults[0][1]}.\nCorrect or remove the entry.")
-    return current
+    data = data.with_table("images", rows=db.store("input_images", Images(data)))
+    data = data.with_table("classes", rows=db.store("input_classes", Chosen("load/classes")))
+    return truth.replace(data=data, staged=staged, inputs=tuple(reading.files.inputs))

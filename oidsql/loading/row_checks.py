@@ -6,17 +6,32 @@ import math
 from collections import Counter
 from typing import Any
 
-from oidsql.database import Database, Row
-from oidsql.dataset import BOX_COLUMNS, FLAGS, SECOND_BOX
-from oidsql.errors import OidsqlError
-from oidsql.loading.staging import Part, Staged
+from oidsql.engine.database import Database
+from oidsql.engine.step import Step
+from oidsql.loading.staging import StagedSource
+from oidsql.model.errors import OidsqlError
+from oidsql.model.results import Row
+from oidsql.model.schema import BOX_COLUMNS, FLAGS, SECOND_BOX
 
 # A refusal that rests on a pattern needs this many rows.
 EVIDENCE = 50
 
 
-def _first(db: Database, kind: str, part: Part, check: str) -> tuple[str, Row]:
-    row = db.row("check/first_row", kind=kind, part=part, check=check)
+class RowCounts(Step, frozen=True):
+    template = "check/rows"
+    kind: str
+    part: StagedSource
+
+
+class FirstRow(Step, frozen=True):
+    template = "check/first_row"
+    kind: str
+    part: StagedSource
+    check: str
+
+
+def _first(db: Database, kind: str, part: StagedSource, check: str) -> tuple[str, Row]:
+    row = db.row(FirstRow(kind, part, check))
     return part.source.origin.locate(row["file_row"] - part.file_rows_before), row
 
 
@@ -24,7 +39,7 @@ def _is_usable(name: str, value: float | None) -> bool:
     return value is not None and abs(value) < (math.inf if name == "score" else 1e12)
 
 
-def _refuse(db: Database, kind: str, part: Part, check: str, rows: int) -> OidsqlError:
+def _refuse(db: Database, kind: str, part: StagedSource, check: str, rows: int) -> OidsqlError:
     where, row = _first(db, kind, part, check)
     source = part.source
     box: tuple[str, ...] = BOX_COLUMNS[source.box_format] if source.box_format else ()
@@ -62,18 +77,18 @@ def _refuse(db: Database, kind: str, part: Part, check: str, rows: int) -> Oidsq
     return OidsqlError(f"{where}: {fault}.\n{spread}{remedy}")
 
 
-def _units(part: Part, counts: Row) -> str:
+def _units(part: StagedSource, counts: Row) -> str:
     """A box is in pixels if it has a coordinate above 2, which no fraction of an image comes near."""
     return part.source.units or ("pixels" if (counts.get("large") or 0) * 2 > part.rows else "fractions")
 
 
-def check_rows(db: Database, staged: Staged) -> tuple[str | None, dict[str, Any]]:
+def check_rows(db: Database, kind: str, parts: list[StagedSource]) -> tuple[str | None, dict[str, Any]]:
     """The units of the boxes, and the counts."""
-    kind, totals = staged.kind, Counter[str]()
+    totals = Counter[str]()
     found: dict[str, Any] = {}
-    by_units: dict[str, list[Part]] = {}
-    for part in staged.parts:
-        counts = db.row("check/rows", kind=kind, part=part)
+    by_units: dict[str, list[StagedSource]] = {}
+    for part in parts:
+        counts = db.row(RowCounts(kind, part))
         refused = ["no_id", "bad_number", "bad_flag", "bad_confidence", "no_mask_size"]
         if part.source.box_format == "xyxy" and (kind == "objects" or "subject_label" in part.source.columns):
             refused.append("inverted")
@@ -94,9 +109,9 @@ def check_rows(db: Database, staged: Staged) -> tuple[str | None, dict[str, Any]
         if part.rows:
             by_units.setdefault(_units(part, counts), []).append(part)
 
-    rows_in = {units: sum(part.rows for part in parts) for units, parts in by_units.items()}
+    rows_in = {units: sum(part.rows for part in alike) for units, alike in by_units.items()}
     if len(rows_in) > 1 and min(rows_in.values()) >= EVIDENCE:
-        names = {units: parts[0].source.origin.name for units, parts in by_units.items()}
+        names = {units: alike[0].source.origin.name for units, alike in by_units.items()}
         raise OidsqlError(
             f"{names['pixels']} is in pixels, but {names['fractions']} is in fractions. Convert one of them."
         )

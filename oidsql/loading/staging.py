@@ -2,34 +2,35 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
-from oidsql.database import Database
-from oidsql.dataset import BOX_COLUMNS, FILE_ROW_COLUMNS, OPTIONAL_COLUMNS, ROW_COLUMNS, Table
-from oidsql.errors import OidsqlError, QueryError
-from oidsql.readers.source import Source
+from oidsql.engine.database import Database
+from oidsql.engine.step import Query, Step
+from oidsql.formats.reading.source import Source
+from oidsql.model.dataset import TableFacts
+from oidsql.model.errors import OidsqlError, QueryError
+from oidsql.model.schema import BOX_COLUMNS, FILE_ROW_COLUMNS, OPTIONAL_COLUMNS, ROW_COLUMNS
+from oidsql.model.value import Value
 
 
-def keep(db: Database, name: str, source: Source, select: str, row_column: str, first_row: int = 1) -> int:
-    """Store a select over the source. DuckDB's complaints become ours, with the file, the row and a remedy."""
-    try:
-        return db.store(name, select, row_column, first_row)
-    except QueryError as error:
-        repaired = source.origin.repair(select, error)
-        if repaired is None:
-            raise source.origin.explain(error) from None
-    return keep(db, name, source, repaired, row_column, first_row)
+class StagedRows(Step, frozen=True):
+    template = "load/staged"
+    kind: str
+    source: Source
+    box: tuple[str, ...]
+    # For detections: whether an option rewrites the ids of the images, and of the classes.
+    is_rewritten: Mapping[str, bool]
 
 
-@dataclass
-class Part:
-    """One source's rows. Rows are numbered on from those of the source before."""
+class StagedSource(Value, frozen=True):
+    """One source's rows, in the table `name`. They are numbered on from those of the source before."""
 
     name: str
     source: Source
     rows: int
     file_rows_before: int
+    # The SQL of a row's number in the files, where one row of a file can give several.
     file_row: str
     has_repeats: bool
 
@@ -39,46 +40,48 @@ class Part:
         return PurePath(self.source.origin.name).name
 
 
-@dataclass
-class Staged:
-    """The sources of one input table, seen together as the view `staged_<kind>`."""
-
+class AllStaged(Step, frozen=True):
+    template = "load/all_parts"
     kind: str
-    parts: list[Part] = field(default_factory=list)
-
-    def locate(self, file_row: int) -> str:
-        part = [part for part in self.parts if part.file_rows_before < file_row][-1]
-        return part.source.origin.locate(file_row - part.file_rows_before)
-
-    def describe(self) -> Table:
-        sources = [part.source for part in self.parts]
-        filled = [part.source for part in self.parts if part.rows] or sources[:1]
-        if len({(source.box_format, source.sized_by) for source in filled}) > 1:
-            names = " and ".join(source.origin.name for source in filled[:4])
-            raise OidsqlError(f"{names} write their boxes in different ways. Give them all one layout.")
-        columns = [name for name in OPTIONAL_COLUMNS[self.kind] if any(name in source.columns for source in sources)]
-        return Table(sum(part.rows for part in self.parts), filled[0].box_format if filled else None, columns=columns)
+    parts: Sequence[StagedSource]
+    table: TableFacts
 
 
-def stage(db: Database, kind: str, sources: list[Source], **context: object) -> Staged:
-    staged, row_column, file_row_column = Staged(kind), ROW_COLUMNS[kind], FILE_ROW_COLUMNS.get(kind)
+def keep(db: Database, name: str, source: Source, select: Query, row_column: str, first_row: int = 1) -> int:
+    """Store a select over the source. DuckDB's complaints become ours, with the file, the row and a remedy."""
+    try:
+        return db.store(name, select, row_column, first_row)
+    except QueryError as error:
+        raise source.origin.explain(error) from None
+
+
+def _describe(kind: str, parts: list[StagedSource]) -> TableFacts:
+    sources = [part.source for part in parts]
+    filled = [part.source for part in parts if part.rows] or sources[:1]
+    if len({(source.box_format, source.sized_by) for source in filled}) > 1:
+        names = " and ".join(source.origin.name for source in filled[:4])
+        raise OidsqlError(f"{names} write their boxes in different ways. Give them all one layout.")
+    columns = tuple(name for name in OPTIONAL_COLUMNS[kind] if any(name in source.columns for source in sources))
+    return TableFacts(sum(part.rows for part in parts), filled[0].box_format if filled else None, columns=columns)
+
+
+def stage(
+    db: Database, kind: str, sources: list[Source], is_rewritten: Mapping[str, bool]
+) -> tuple[list[StagedSource], TableFacts]:
+    """The sources of one input table are then seen together as the view `staged_<kind>`."""
+    parts: list[StagedSource] = []
+    row_column, file_row_column = ROW_COLUMNS[kind], FILE_ROW_COLUMNS.get(kind, "")
     rows = file_rows = 0
     for source in sources:
-        name = f"staged_{kind}_{len(staged.parts)}"
+        name = f"staged_{kind}_{len(parts)}"
         box = BOX_COLUMNS[source.box_format] if source.box_format else ()
-        count = keep(
-            db, name, source, db.sql("load/staged", kind=kind, source=source, box=box, **context), row_column, rows + 1
-        )
-        if file_row_column in source.columns:
-            file_row, last = (
-                f"{file_row_column} + {file_rows}",
-                db.execute(f"select max({file_row_column}) from {name}")[0][0],
-            )
+        added = keep(db, name, source, StagedRows(kind, source, box, is_rewritten), row_column, rows + 1)
+        if has_repeats := file_row_column in source.columns:
+            file_row, last = f"{file_row_column} + {file_rows}", db.extent(name, file_row_column)[1]
         else:
-            file_row, last = f"{row_column} - {rows - file_rows}", count
-        staged.parts.append(Part(name, source, count, file_rows, file_row, file_row_column in source.columns))
-        rows, file_rows = rows + count, file_rows + (last or 0)
-    db.view(
-        f"staged_{kind}", db.sql("load/all_parts", kind=kind, parts=staged.parts, table=staged.describe()), shared=True
-    )
-    return staged
+            file_row, last = f"{row_column} - {rows - file_rows}", added
+        parts.append(StagedSource(name, source, added, file_rows, file_row, has_repeats))
+        rows, file_rows = rows + added, file_rows + last
+    table = _describe(kind, parts)
+    db.view(f"staged_{kind}", AllStaged(kind, parts, table), shared=True)
+    return parts, table

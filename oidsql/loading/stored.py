@@ -2,28 +2,44 @@
 
 from __future__ import annotations
 
-from oidsql.database import Database
-from oidsql.dataset import INPUT_TABLES
-from oidsql.folder.manifest import Folder
-from oidsql.readers.source import Origin, Source, Truth
+from collections.abc import Mapping
+
+from oidsql.engine.database import Database
+from oidsql.engine.relations import AllRows
+from oidsql.engine.step import Step
+from oidsql.formats.reading.source import Origin, Source, Truth
+from oidsql.loading.loaded import Filled, Loaded
+from oidsql.model.dataset import Dataset
+from oidsql.model.schema import INPUT_TABLES
+from oidsql.store.folder import Folder
 
 
-def mount_inputs(db: Database, folder: Folder) -> None:
+class StoredIds(Step, frozen=True):
+    template = "load/stored_ids"
+    stored: Mapping[str, str]
+
+
+class StoredRows(Step, frozen=True):
+    template = "load/stored_rows"
+    relation: str
+    kind: str
+    data: Dataset
+
+
+def mount(db: Database, folder: Folder) -> Loaded:
+    """Use the folder's tables as they are."""
     for table in INPUT_TABLES:
-        db.view(
-            f"input_{table}",
-            db.sql("load/filled", rows=folder.scan(table), kind=table, data=folder.dataset),
-            shared=True,
-        )
-    db.view("class_keys", "from input_classes")
+        db.view(f"input_{table}", Filled(folder.scan(table), table, folder.dataset), shared=True)
+    db.view("class_keys", AllRows("input_classes"))
+    return Loaded(folder.dataset, folder)
 
 
-def _source(db: Database, folder: Folder, table: str) -> Source:
+def _source(folder: Folder, table: str) -> Source:
     data = folder.dataset
     facts = data.table(table)
     return Source(
         Origin(f"{folder.path} ({table})"),
-        db.sql("load/stored_rows", folder=folder, kind=table, data=data),
+        StoredRows(folder.scan(table), table, data),
         columns=list(facts.columns),
         box_format=facts.box_format,
         units=facts.units,
@@ -34,24 +50,14 @@ def _source(db: Database, folder: Folder, table: str) -> Source:
 
 def as_truth(db: Database, folder: Folder) -> Truth:
     """The stored rows with their ids written out, so that they can be keyed again together with new inputs."""
-    db.execute(db.sql("load/stored_ids", folder=folder))
+    db.values(StoredIds(folder.relations))
     data = folder.dataset
     truth = Truth(data.truth_format, data.default_protocol, lists_images=data.lists_images)
     truth.numeric_image_ids = data.numeric_image_ids
-    truth.objects = [_source(db, folder, "objects")] if data.objects.box_format else []
-    truth.labels = [_source(db, folder, "labels")] if data.has_labels else []
-    truth.predictions = [_source(db, folder, "detections")] if data.has_predictions else []
-    truth.images, truth.classes = _source(db, folder, "images"), _source(db, folder, "classes")
+    truth.objects = [_source(folder, "objects")] if data.objects.box_format else []
+    truth.labels = [_source(folder, "labels")] if data.has_labels else []
+    truth.predictions = [_source(folder, "detections")] if data.has_predictions else []
+    truth.images, truth.classes = _source(folder, "images"), _source(folder, "classes")
     truth.images.columns = ["image_id", "image_row", "width", "height", "file_name", "in_truth", "is_selected"]
     truth.classes.columns = ["label", "name", "frequency", "description_type", "is_listed", "in_hierarchy"]
     return truth
-
-
-def attribute_joins(db: Database, folder: Folder) -> dict[str, dict[str, list[str]]]:
-    """The user's columns of a mounted folder, in the form of `attributes.joins`."""
-    joins = {}
-    for table in INPUT_TABLES:
-        if table != "ancestors" and (names := folder.dataset.table(table).attributes):
-            db.view(f"own_{table}", db.sql("store/stored_attributes", kind=table, folder=folder))
-            joins[table] = {f"own_{table}": names}
-    return joins

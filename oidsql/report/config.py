@@ -5,17 +5,16 @@ from __future__ import annotations
 import logging
 import tomllib
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Annotated
 
-from oidsql.analysis.slices import Selection
-from oidsql.errors import OidsqlError
-from oidsql.inputs import several
-from oidsql.rules import RESAMPLES
+import msgspec
 
-if TYPE_CHECKING:
-    from oidsql.readers.files import Files
+from oidsql.formats.reading.files import Files
+from oidsql.model.errors import OidsqlError
+from oidsql.model.value import Value
+from oidsql.questions.runs.measure import Resampling
+from oidsql.questions.runs.slices import Selection
 
 log = logging.getLogger("oidsql")
 
@@ -32,19 +31,6 @@ SECTIONS = (
     "tables",
     "provenance",
 )
-_KEYS: dict[str, Any] = {
-    "title": str,
-    "sections": list,
-    "intervals": bool,
-    "resamples": int,
-    "seed": int,
-    "attribute_slices": bool,
-    "worst_images": int,
-    "images": str,
-    "image_folder": str,
-    "slices": list,
-    "tables": list,
-}
 # The section that each key is for.
 _SECTION_OF = {
     "slices": "slices",
@@ -55,8 +41,7 @@ _SECTION_OF = {
 }
 
 
-@dataclass(frozen=True)
-class SliceSpec:
+class SliceSpec(Value, frozen=True):
     title: str
     selection: Selection
     # The expression's values start with a number that only orders them.
@@ -69,28 +54,62 @@ class SliceSpec:
         return cls(title or groups + (where or "") or "All boxes", selection)
 
 
-@dataclass
-class Config:
+class SliceEntry(Value, frozen=True, forbid_unknown_fields=True):
     title: str | None = None
-    sections: list[str] = field(default_factory=lambda: list(SECTIONS))
+    by: str | tuple[str, ...] = ()
+    where: str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.by and self.where is None:
+            raise ValueError("A slice needs `by`, `where` or both")
+
+
+class TableEntry(Value, frozen=True, forbid_unknown_fields=True):
+    title: str
+    sql: str
+    note: str = ""
+
+
+class ConfigFile(Value, frozen=True, forbid_unknown_fields=True):
+    title: str | None = None
+    sections: tuple[str, ...] = SECTIONS
     intervals: bool = True
-    resamples: int = RESAMPLES
-    seed: int = 0
+    resamples: int | None = None
+    seed: int | None = None
     attribute_slices: bool = True
-    worst_images: int = 9
-    images: Path | None = None
-    image_folder: Path | None = None
-    slices: list[SliceSpec] = field(default_factory=list)
-    tables: list[dict[str, str]] = field(default_factory=list)
+    worst_images: Annotated[int, msgspec.Meta(ge=0, le=200)] = 9
+    images: str | None = None
+    image_folder: str | None = None
+    slices: tuple[SliceEntry, ...] = ()
+    tables: tuple[TableEntry, ...] = ()
+
+    def __post_init__(self) -> None:
+        if unknown := [section for section in self.sections if section not in SECTIONS]:
+            raise ValueError(f"There is no section {unknown[0]!r}. Choose from: {', '.join(SECTIONS)}")
+
+
+class Config(ConfigFile, frozen=True):
+    """With its paths from the working directory."""
+
     # The file's name, and the keys that it sets.
     name: str = ""
     keys: tuple[str, ...] = ()
 
+    @property
+    def slice_specs(self) -> list[SliceSpec]:
+        return [SliceSpec.of(Selection(entry.where, entry.by), entry.title) for entry in self.slices]
+
+    @property
+    def resampling(self) -> Resampling | None:
+        return Resampling.of(True, self.resamples, self.seed) if self.intervals else None
+
     def in_short(self) -> Config:
         """With automatic slices only if the file asks for them."""
-        return replace(self, attribute_slices=self.attribute_slices and "attribute_slices" in self.keys)
+        return self.replace(attribute_slices=self.attribute_slices and "attribute_slices" in self.keys)
 
-    def warn_of_unused(self, report: str, possible: Collection[str], *, has_intervals: bool) -> None:
+    def warn_of_unused(
+        self, report: str, possible: Collection[str], *, has_intervals: bool, reads_images: bool
+    ) -> None:
         """One config serves every kind of report, and not each has every section: `possible` are this one's."""
         shown = set(possible) & set(self.sections)
         unused = [
@@ -99,23 +118,12 @@ class Config:
             if (key in _SECTION_OF and _SECTION_OF[key] not in shown and getattr(self, key))
             or (not has_intervals and (key in ("resamples", "seed") or (key == "intervals" and self.intervals)))
         ]
+        if "images" in self.keys and not reads_images:
+            unused.append("images")
         if "sections" in self.keys:
             unused += [f"the section {name}" for name in self.sections if name not in possible]
         if unused:
             log.warning(f"{self.name} sets what {report} has no place for: {', '.join(unused)}.")
-
-
-def _checked(where: str, given: object, keys: dict[str, Any]) -> dict[str, Any]:
-    if not isinstance(given, dict):
-        raise OidsqlError(f"{where} must be a table with the keys {', '.join(keys)}.")
-    for key, value in given.items():
-        if key not in keys:
-            raise OidsqlError(f"{where} has the key {key!r}, which means nothing. The keys are: {', '.join(keys)}.")
-        if not isinstance(value, keys[key]) or (isinstance(value, bool) and keys[key] is int):
-            raise OidsqlError(
-                f"{where}: {key} is {value!r}, which is of the wrong type. See the example in docs/reports.md."
-            )
-    return given
 
 
 def read_config(files: Files, path: str | Path | None) -> Config:
@@ -123,28 +131,13 @@ def read_config(files: Files, path: str | Path | None) -> Config:
         return Config()
     path = files.find("report config", path)
     try:
-        given = _checked(str(path), tomllib.loads(files.text(path)), _KEYS)
+        given = tomllib.loads(files.text(path))
+        found = msgspec.convert(given, ConfigFile).fields()
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise OidsqlError(f"{path} is not valid TOML: {error}") from None
-    for key in given.keys() & {"images", "image_folder"}:
-        given[key] = path.parent / given[key]
-    if unknown := [section for section in given.get("sections", []) if section not in SECTIONS]:
-        raise OidsqlError(f"{path}: there is no section {unknown[0]!r}. Choose from: {', '.join(SECTIONS)}.")
-    if not 0 <= given.get("worst_images", 0) <= 200:
-        raise OidsqlError(f"{path}: worst_images must be from 0 to 200.")
-    slices = []
-    for number, entry in enumerate(given.get("slices", []), 1):
-        entry = _checked(f"{path}, slice {number}", entry, {"title": str, "by": str | list, "where": str})
-        by = [str(text) for text in several(entry.get("by", []))]
-        if not by and "where" not in entry:
-            raise OidsqlError(f"{path}, slice {number} needs `by`, `where` or both.")
-        slices.append(SliceSpec.of(Selection(entry.get("where"), tuple(by)), entry.get("title")))
-    for number, entry in enumerate(given.get("tables", []), 1):
-        if not _checked(f"{path}, table {number}", entry, {"title": str, "sql": str, "note": str}).keys() >= {
-            "title",
-            "sql",
-        }:
-            raise OidsqlError(f"{path}, table {number} needs a `title` and its `sql`.")
-    given |= {"name": path.name, "keys": tuple(given)}
-    given |= {"slices": slices, "sections": list(dict.fromkeys(given.get("sections", SECTIONS)))}
-    return Config(**given)
+    except msgspec.ValidationError as error:
+        fault = str(error).replace("`", "'").replace("Expected", "A value is of the wrong type or size. Expected")
+        raise OidsqlError(f"{path}: {fault}.\nThe keys are: {', '.join(ConfigFile.__struct_fields__)}.") from None
+    found |= {key: str(path.parent / given[key]) for key in given.keys() & {"images", "image_folder"}}
+    found["sections"] = tuple(dict.fromkeys(found["sections"]))
+    return Config(**found, name=path.name, keys=tuple(given))

@@ -2,26 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any
 
-from oidsql import syntax
-from oidsql.analysis import questions
-from oidsql.analysis.measure import Resampling
-from oidsql.analysis.session import Session
-from oidsql.analysis.slices import Selection, Slice
-from oidsql.database import Row, without_last_semicolon
-from oidsql.errors import OidsqlError, QueryError
-from oidsql.report.config import Config, SliceSpec
-from oidsql.run import Run
-from oidsql.templates import identifier, literal
+from oidsql.engine import syntax
+from oidsql.engine.database import without_last_semicolon
+from oidsql.engine.relations import AllRows
+from oidsql.engine.step import Chosen, Query, Step, shown
+from oidsql.engine.templates import identifier, literal
+from oidsql.model.errors import OidsqlError, QueryError
+from oidsql.model.protocol import Protocol
+from oidsql.model.results import Row
+from oidsql.model.value import Value
+from oidsql.questions.calibration import Calibration
+from oidsql.questions.confusions import Confusions
+from oidsql.questions.errors import Errors
+from oidsql.questions.question import Question
+from oidsql.questions.runs.session import Session
+from oidsql.questions.runs.slices import Selection, divide
+from oidsql.questions.statistics import Statistics
+from oidsql.questions.thresholds import Thresholds
+from oidsql.report.config import Config, SliceSpec, TableEntry
 
 MOST_CLASSES, MOST_CONFUSIONS, MOST_ROWS = 2000, 15, 500
 MOST_ATTRIBUTES, MOST_VALUES, COLUMNS_AT_ONCE = 10, 12, 8
-FIGURES_WITH_INTERVALS = 3
+FIGURES_WITH_INTERVALS, COMMONEST_CLASSES = 3, 12
 _SIZES = {
     "relative_area": (
         (0.001, "1 under 0.1%"),
@@ -33,9 +42,8 @@ _SIZES = {
 }
 
 
-@dataclass
-class Table:
-    sql: str
+class ReportTable(Value, frozen=True):
+    query: Query
     rows: list[Row]
     title: str = ""
     note: str = ""
@@ -45,18 +53,47 @@ class Table:
 
     @property
     def shown_sql(self) -> str:
-        return "\n".join(line.rstrip() for line in self.sql.splitlines() if line.strip())
+        return "\n".join(line.rstrip() for line in shown(self.query).splitlines() if line.strip())
 
 
-def ask(session: Session, sql: str, **about: Any) -> Table:
-    return Table(sql, session.fetch(sql), **about)
+class AttributeValues(Step, frozen=True):
+    template = "questions/attribute_values"
+    scope: str
+    names: list[str]
 
 
-def _ask_ranked(session: Session, build: Callable[[], str], **about: Any) -> Table:
-    """The SQL that is shown must not depend on how many passes this machine needs."""
-    rows = session.fetch(build())
-    with session.showing():
-        return Table(build(), rows, **about)
+class Margins(Step, frozen=True):
+    template = "questions/margins"
+    resamples: Step
+    per_class: bool
+
+
+class LargestClasses(Step, frozen=True):
+    template = "questions/report_classes"
+    most: int
+
+
+class CurvePaths(Step, frozen=True):
+    template = "questions/curve_paths"
+    curves: Step
+
+
+class WorstImages(Step, frozen=True):
+    template = "questions/worst_images"
+    lowest: float
+    most: int
+
+
+class DrawnBoxes(Step, frozen=True):
+    template = "questions/drawn_boxes"
+    protocol: Protocol
+    image_ids: list[str]
+    lowest: float
+
+
+def ask(session: Session, query: Query | Question) -> ReportTable:
+    step = query.step(session) if isinstance(query, Question) else query
+    return ReportTable(step, session.rows(step))
 
 
 def _with_few_values(session: Session, names: dict[str, list[str]], skipped: set[str]) -> Iterator[tuple[str, str]]:
@@ -64,33 +101,32 @@ def _with_few_values(session: Session, names: dict[str, list[str]], skipped: set
         columns = [name for name in every if name.lower() not in skipped]
         for start in range(0, len(columns), COLUMNS_AT_ONCE):
             some = columns[start : start + COLUMNS_AT_ONCE]
-            query = session.db.sql("analysis/attribute_values", scope=scope, names=some)
-            counts = session.fetch(query)[0].values()
+            counts = session.rows(AttributeValues(scope, some))[0].values()
             yield from ((scope, name) for name, values in zip(some, counts, strict=True) if 2 <= values <= MOST_VALUES)
 
 
 def slice_specs(session: Session, config: Config) -> list[SliceSpec]:
     """The user's slices, then one for each attribute with a few values, then size."""
     if not config.attribute_slices:
-        return config.slices
+        return config.slice_specs
     joined = [name for names in session.joins.values() for name in names]
     names = {
-        "boxes": session.data.objects.attributes,
+        "boxes": list(session.data.objects.attributes),
         "images": list(dict.fromkeys([*session.data.images.attributes, *joined])),
     }
     names["classes"] = [
         "frequency",
         *session.data.classes.attributes,
-        *["description_type"] * (session.data.truth_format == "omnilabel"),
+        *["description_type"] * session.data.has_descriptions,
     ]
     written = {
-        text.strip('"').lower() for spec in config.slices if not spec.selection.where for text in spec.selection.by
+        text.strip('"').lower() for spec in config.slice_specs if not spec.selection.where for text in spec.selection.by
     }
     specs = [
         SliceSpec(name, Selection(by=(f"{scope}.{identifier(name)} as value",)))
         for scope, name in islice(_with_few_values(session, names, written), MOST_ATTRIBUTES + 1)
     ]
-    if size := session.fetch(session.db.sql("analysis/size_measure"))[0]["size"]:
+    if size := session.rows(Chosen("questions/size_measure"))[0]["size"]:
         bands = " ".join(
             f"when {size} {'is not null' if top is None else f'< {top}'} then {literal(name)}"
             for top, name in _SIZES[size]
@@ -103,112 +139,88 @@ def slice_specs(session: Session, config: Config) -> list[SliceSpec]:
                 is_numbered=True,
             ),
         )
-    return [*config.slices, *specs[: MOST_ATTRIBUTES + 1]]
+    return [*config.slice_specs, *specs[: MOST_ATTRIBUTES + 1]]
 
 
-def with_groups(table: Table, spec: SliceSpec, keys: list[str]) -> Table:
+def with_groups(table: ReportTable, spec: SliceSpec, keys: list[str]) -> ReportTable:
     """A slice's table: its groups that have boxes, each class by its name."""
     rows = [row for row in table.rows if row["boxes"]]
     note = f"Only the first {MOST_ROWS} of {len(rows):,} groups are shown." * (len(rows) > MOST_ROWS)
     shown = (*keys[:-2], "name") if spec.selection.per_class else tuple(keys)
-    return Table(table.sql, rows[:MOST_ROWS], spec.title, note if rows else "No box is in it.", shown, spec.is_numbered)
+    return ReportTable(
+        table.query, rows[:MOST_ROWS], spec.title, note if rows else "No box is in it.", shown, spec.is_numbered
+    )
 
 
-def slice_table(session: Session, spec: SliceSpec) -> Table:
-    chosen = Slice(session, spec.selection)
-    return with_groups(_ask_ranked(session, chosen.sql), spec, chosen.keys)
+def slice_table(session: Session, spec: SliceSpec) -> ReportTable:
+    division = divide(session, spec.selection)
+    return with_groups(ask(session, division.step(session)), spec, division.keys)
 
 
-def own_table(session: Session, entry: dict[str, str]) -> Table:
-    sql = without_last_semicolon(entry["sql"]).strip()
+def own_table(session: Session, entry: TableEntry) -> ReportTable:
+    sql = without_last_semicolon(entry.sql).strip()
     try:
-        with session.prepared(sql), session.db.relation(syntax.in_fixed_order(session.db, sql)) as relation:
-            assert relation is not None
-            found = relation.limit(MOST_ROWS + 1).fetchall()
-            rows = [dict(zip(relation.columns, row, strict=True)) for row in found]
+        with session.prepared(sql):
+            names, found = session.db.head(syntax.in_fixed_order(session.db, sql), MOST_ROWS + 1)
     except QueryError as error:
-        raise OidsqlError(f"The report's table {entry['title']!r} failed: {error}") from None
-    note = entry.get("note", "") + f" Only the first {MOST_ROWS} rows are shown." * (len(rows) > MOST_ROWS)
-    return Table(sql, rows[:MOST_ROWS], entry["title"], note.strip())
+        raise OidsqlError(f"The report's table {entry.title!r} failed: {error}") from None
+    note = entry.note + f" Only the first {MOST_ROWS} rows are shown." * (len(found) > MOST_ROWS)
+    return ReportTable(
+        sql, [dict(zip(names, row, strict=True)) for row in found[:MOST_ROWS]], entry.title, note.strip()
+    )
 
 
-def _intervals(session: Session, config: Config, figure: str, *, per_class: bool) -> Table:
-    def build() -> str:
-        whole = Slice(session, Selection(per_class=per_class, figure=figure))
-        resamples = whole.sql(Resampling(config.resamples, config.seed), with_overall=True)
-        return session.db.sql("analysis/margins", resamples=resamples, per_class=per_class)
-
-    return _ask_ranked(session, build)
+def _intervals(session: Session, config: Config, figure: str, per_class: bool) -> ReportTable:
+    whole = divide(session, Selection(per_class=per_class, figure=figure))
+    return ask(session, Margins(whole.step(session, config.resampling, with_overall=True), per_class))
 
 
-def _errors(session: Session) -> dict[str, Table]:
+def _errors(session: Session) -> dict[str, ReportTable]:
     session.materialise("typed_errors")
-    return {
-        "errors": ask(session, questions.errors()),
-        "confusions": ask(session, questions.confusions(MOST_CONFUSIONS)),
-    }
+    return {"errors": ask(session, Errors()), "confusions": ask(session, Confusions(MOST_CONFUSIONS))}
 
 
-def _operating_points(session: Session, config: Config) -> dict[str, Table]:
-    best = ask(session, questions.thresholds(None, None, None))
+def _operating_points(session: Session, config: Config) -> dict[str, ReportTable]:
+    best = ask(session, Thresholds())
     best.rows.sort(key=lambda row: row["label"] is not None)  # The row for all classes first.
-    if "images" not in config.sections or session.rules.similarity == "label":
+    if "images" not in config.sections or not session.protocol.geometry.has_place:
         return {"thresholds": best}
-    lowest = literal(float("-inf") if best.rows[0]["threshold"] is None else best.rows[0]["threshold"])
-    worst = ask(
-        session,
-        f"select * from image_metrics({lowest}) where mistakes > 0 "
-        f"order by mistakes desc, image_id limit {config.worst_images}",
-    )
-    drawn = ask(
-        session,
-        session.db.sql("analysis/drawn_boxes", image_ids=[row["image_id"] for row in worst.rows], lowest=lowest),
-    )
+    lowest = -math.inf if best.rows[0]["threshold"] is None else best.rows[0]["threshold"]
+    worst = ask(session, WorstImages(lowest, config.worst_images))
+    drawn = ask(session, DrawnBoxes(session.protocol, [row["image_id"] for row in worst.rows], lowest))
     return {"thresholds": best, "worst": worst, "drawn": drawn}
 
 
-def gather(run: Run, config: Config) -> dict[str, Any]:
+def _plain_tables(session: Session, wanted: Collection[str]) -> dict[str, Query | Question]:
+    tables: dict[str, Query | Question] = {"reasons": AllRows("reasons"), "classes": LargestClasses(MOST_CLASSES)}
+    if "classes" in wanted and session.protocol.scoring.has_class_figures:
+        tables["curves"] = CurvePaths(session.definition("curves_of").replace(is_whole=True))
+    if "hierarchy" in wanted and session.data.has_hierarchy:
+        tables["hierarchy"] = Chosen("questions/hierarchy")
+    if "calibration" in wanted and session.data.has_probabilities:
+        tables["calibration"] = Calibration()
+    if "statistics" in wanted:
+        tables |= {f"statistics by {by}": Statistics(by) for by in ("dataset", "images", "sizes")}
+        tables["statistics by classes"] = AllRows(
+            "class_statistics", order=("instances desc", "label"), limit=COMMONEST_CLASSES
+        )
+    return tables
+
+
+def gather(session: Session, config: Config) -> dict[str, Any]:
     """The tables of the chosen sections, by name. The findings on the first screen draw on whichever there are."""
-    session, rules, wanted = run.session, run.rules, set(config.sections)
+    scoring, wanted = session.protocol.scoring, set(config.sections)
     work: dict[str, Callable[[Session], Any]] = {}
-
-    def simple(name: str, sql: str) -> None:
-        work[name] = lambda own: ask(own, sql)
-
-    if config.intervals:
-        names = [rules.headline.name, *(figure.name for figure in rules.plain_figures if figure.measure == "ap")]
-        for index, name in enumerate(list(dict.fromkeys(names))[:FIGURES_WITH_INTERVALS]):
-            by_class = (
-                index == 0 and rules.has_class_figures and "classes" in wanted and rules.headline in rules.plain_figures
-            )
-            work[f"interval {name}"] = lambda own, name=name, by_class=by_class: _intervals(
-                own, config, name, per_class=by_class
-            )  # type: ignore[misc]
+    names = [scoring.headline.name, *(figure.name for figure in scoring.figures if figure.measure == "ap")]
+    for index, name in enumerate(list(dict.fromkeys(names))[:FIGURES_WITH_INTERVALS] if config.intervals else ()):
+        by_class = index == 0 and scoring.has_class_figures and "classes" in wanted and not scoring.headline.parts
+        work[f"interval {name}"] = partial(_intervals, config=config, figure=name, per_class=by_class)
     if wanted & {"errors", "confusions"}:
         work["error tables"] = _errors
-    work["threshold tables"] = lambda own: _operating_points(own, config)
+    work["threshold tables"] = partial(_operating_points, config=config)
     specs = slice_specs(session, config) if "slices" in wanted else []
-    for index, spec in enumerate(specs):
-        work[f"slice {index}"] = lambda own, spec=spec: slice_table(own, spec)  # type: ignore[misc]
-    simple("reasons", "select * from reasons")
-    simple(
-        "classes",
-        f"select * from class_metrics where boxes > 0 or fp > 0 order by boxes desc, label limit {MOST_CLASSES}",
-    )
-    if "classes" in wanted and rules.has_class_figures:
-        simple("curves", session.db.sql("analysis/curve_paths"))
-    if "hierarchy" in wanted and session.data.has_hierarchy:
-        simple(
-            "hierarchy",
-            "select label, name, parents, ap, boxes from classes left join class_metrics using "
-            "(label, name) order by name, label",
-        )
-    if "calibration" in wanted and session.data.has_probabilities:
-        simple("calibration", questions.calibration(session, 10))
-    if "statistics" in wanted:
-        for by in ("dataset", "images", "sizes"):
-            simple(f"statistics by {by}", questions.statistics(by))
-        simple("statistics by classes", questions.statistics("classes") + " order by instances desc, label limit 12")
+    work |= {f"slice {index}": partial(slice_table, spec=spec) for index, spec in enumerate(specs)}
+    work |= {name: partial(ask, query=query) for name, query in _plain_tables(session, wanted).items()}
 
     with ThreadPoolExecutor(session.parallel_queries) as pool:
         tables = dict(zip(work, pool.map(lambda job: job(session.sibling()), work.values()), strict=True))

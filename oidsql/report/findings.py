@@ -4,23 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from oidsql.errors import count
-from oidsql.report.content import Table
-from oidsql.run import Run
+from oidsql.model.dataset import Dataset
+from oidsql.model.errors import count
+from oidsql.model.repairs import REPAIRS
+from oidsql.model.results import Results, Row
+from oidsql.report.content import ReportTable
 
 # Fewer boxes than this are too noisy to single out.
 FEWEST_IN_SLICE, FEWEST_IN_CLASS = 30, 5
-_ERRORS = {
-    "Cls": "Boxes in the right place with the wrong class",
-    "Loc": "Poorly placed boxes",
-    "Both": "Poorly placed boxes of the wrong class",
-    "Dupe": "Duplicate detections",
-    "Bkg": "Detections on background",
-    "Miss": "Objects with no detection near them",
-}
+_ERRORS = {repair.name: repair.subject for repair in REPAIRS if repair.subject}
 
 
-def group_name(table: Table, row: dict[str, Any]) -> str:
+def group_name(table: ReportTable, row: dict[str, Any]) -> str:
     values = [
         "unknown" if row[key] is None else str(row[key]).lower() if isinstance(row[key], bool) else str(row[key])
         for key in table.keys
@@ -31,22 +26,21 @@ def group_name(table: Table, row: dict[str, Any]) -> str:
     )
 
 
-def obstacles(run: Run) -> list[str]:
+def obstacles(run: Results, data: Dataset) -> list[str]:
     """Why the figures cannot stand beside published ones."""
-    data = run.session.data
-    found = list(run.rules.departures)
+    found = list(run.protocol.departures)
     if run.is_subset:
         found.append(f"it covers a subset of {count(run.counts['images'], 'image')}, and small subsets read high")
-    if run.rules.expands and not data.has_hierarchy:
+    if run.protocol.judging.expands and not data.has_hierarchy:
         found.append(
             "no hierarchy was applied, so they hold only if the ground truth was expanded beforehand or has none"
         )
-    if data.findings["labels"].get("fraction") and run.rules.judges != "all":
+    if data.labels.findings.get("fraction") and run.protocol.judging.needs_labels:
         found.append("some image labels are machine-generated")
     return found
 
 
-def findings(run: Run, tables: dict[str, Any]) -> list[tuple[str, str]]:
+def findings(run: Results, class_rows: list[Row], tables: dict[str, Any]) -> list[tuple[str, str]]:
     """Each sentence, with the section that shows it."""
     found = []
     costs = (
@@ -75,9 +69,7 @@ def findings(run: Run, tables: dict[str, Any]) -> list[tuple[str, str]]:
             )
             found.append(("slices", sentence))
 
-    classes = [
-        row for row in run.class_rows if row["ap"] is not None and row["ap"] < 1 and row["boxes"] >= FEWEST_IN_CLASS
-    ]
+    classes = [row for row in class_rows if row["ap"] is not None and row["ap"] < 1 and row["boxes"] >= FEWEST_IN_CLASS]
     if len(classes) > 3:
         weakest = [
             f"{row['name']} ({row['ap']:.3f})"
@@ -106,9 +98,11 @@ def findings(run: Run, tables: dict[str, Any]) -> list[tuple[str, str]]:
     return found
 
 
-def baseline_name(run: Run) -> str:
+def baseline_name(run: Results) -> str:
     """What the error costs are measured in."""
-    rules = run.rules
-    if len(rules.thresholds) == 1 and rules.headline in rules.plain_figures:
-        return rules.headline.name
-    return f"{'mAP' if rules.has_class_figures else 'pooled AP'} at {rules.thresholds[rules.primary_threshold]:g}"
+    matching, scoring = run.protocol.matching, run.protocol.scoring
+    if len(matching.thresholds) == 1 and not scoring.headline.parts:
+        return scoring.headline.name
+    return (
+        f"{'mAP' if scoring.has_class_figures else 'pooled AP'} at {matching.thresholds[matching.primary_threshold]:g}"
+    )

@@ -10,8 +10,8 @@ from functools import cache
 
 import jinja2
 
-from oidsql.reasons import EXPLANATIONS
-from oidsql.templates import RESOURCES, environment
+from oidsql.engine.templates import RESOURCES, environment
+from oidsql.model.reasons import EXPLANATIONS
 
 
 def number(value: object, digits: int = 3) -> str:

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import base64
 import io
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from oidsql.database import Row
-from oidsql.errors import OidsqlError, require
+from oidsql.engine.system import require
+from oidsql.model.errors import OidsqlError
+from oidsql.model.results import Row
+from oidsql.model.value import Value
 
 FRAME_WIDTH, THUMBNAIL = 400, (560, 560)
 SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 
 
-@dataclass
-class Picture:
+class Picture(Value, frozen=True):
     facts: Row
     height: float
-    # Each has x, y, width and height in the frame.
+    # Each has its outline as `points` in the frame, and its top left corner as x and y.
     shapes: list[Row]
     thumbnail: str | None
 
@@ -53,9 +53,8 @@ class Thumbnails:
 
 
 def _placed(row: Row, across: float, down: float, height: float) -> Row:
-    left, right = sorted(min(max(row[name] / across, 0), 1) * FRAME_WIDTH for name in ("x_min", "x_max"))
-    top, bottom = sorted(min(max(row[name] / down, 0), 1) * height for name in ("y_min", "y_max"))
-    return {**row, "x": left, "y": top, "width": right - left, "height": bottom - top}
+    points = [(min(max(x / across, 0), 1) * FRAME_WIDTH, min(max(y / down, 0), 1) * height) for x, y in row["outline"]]
+    return {**row, "points": points, "x": min(x for x, _ in points), "y": min(y for _, y in points)}
 
 
 def pictures(tables: dict[str, Any], folder: Path | None, *, in_pixels: bool) -> list[Picture]:
@@ -69,7 +68,7 @@ def pictures(tables: dict[str, Any], folder: Path | None, *, in_pixels: bool) ->
         found = thumbnails.load(rows[0]["file_name"], facts["image_id"]) if thumbnails else None
         size: tuple[Any, ...] = (rows[0]["image_width"], rows[0]["image_height"])
         if None in size:
-            extent = tuple(max(1.0, *(row[name] for row in rows)) for name in ("x_max", "y_max"))
+            extent = tuple(max(1.0, *(point[axis] for row in rows for point in row["outline"])) for axis in (0, 1))
             size = found[1:] if found else extent if in_pixels else (4, 3)
         height = FRAME_WIDTH * min(max(size[1] / size[0], 0.1), 3)
         across, down = size if in_pixels else (1, 1)

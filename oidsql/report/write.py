@@ -2,48 +2,57 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import duckdb
-
-from oidsql.analysis.late_images import join_images
-from oidsql.analysis.slices import Selection, Slice
-from oidsql.errors import OidsqlError, system_errors
-from oidsql.folder.commit import replacing_file
-from oidsql.inputs import several
-from oidsql.readers.files import Files
+from oidsql.engine import database
+from oidsql.engine.relations import AllRows
+from oidsql.formats.reading.files import Files
+from oidsql.model.errors import OidsqlError
+from oidsql.model.options import Several, several
+from oidsql.questions.runs.comparison import OfChanges, Pair
+from oidsql.questions.runs.late_images import join_images
+from oidsql.questions.runs.measure import Resampling
+from oidsql.questions.runs.session import Session
+from oidsql.questions.runs.slices import Selection, divide
 from oidsql.report import content, findings
 from oidsql.report.config import SECTIONS, Config, SliceSpec, read_config
 from oidsql.report.pages import render_page
 from oidsql.report.pictures import pictures
 from oidsql.report.summaries import run_markdown
-from oidsql.run import Run
+from oidsql.store.commit import replacing_file
 from oidsql.version import __version__
 
-if TYPE_CHECKING:
-    from oidsql.analysis.comparison import Comparison
-
-VERSIONS = {"oidsql": __version__, "DuckDB": duckdb.__version__}
+VERSIONS = {"oidsql": __version__, "DuckDB": database.VERSION}
 
 
 def _is_markdown(path: Path) -> bool:
     return path.suffix.lower() in (".md", ".markdown")
 
 
-def configure(path: str | Path | None, encoding: str | Iterable[str], *runs: Run, images: object = None) -> Config:
+def configure(sessions: Sequence[Session], path: str | Path | None, images: object, encoding: Several) -> Config:
     """Read the config, and join its table of images to the runs, then the one that was given beside it."""
-    with system_errors():
-        files = Files(runs[0].session.scratch, several(encoding))
-        config = read_config(files, path)
-        for run in dict.fromkeys(runs):
-            for table in (config.images, images):
-                if table is not None:
-                    join_images(run.session, table, (), files)
-        files.check_encodings_used()
-        return config
+    files = Files(sessions[0].scratch, several(encoding))
+    config = read_config(files, path)
+    for session in dict.fromkeys(sessions):
+        for table in (config.images, images):
+            if table is not None:
+                join_images(session, table, files)
+    files.check_encodings_used()
+    return config
+
+
+def _reads_images(config: Config, sections: Collection[str]) -> bool:
+    """Whether any table of the report can show a column of the images."""
+    return bool(
+        ("slices" in sections and (config.slices or config.attribute_slices))
+        or ("tables" in sections and config.tables)
+    )
+
+
+def _unused_images() -> OidsqlError:
+    return OidsqlError("--images is for slices and tables, and this report has none. Leave it out, or ask for one.")
 
 
 def _save(path: Path, text: str) -> Path:
@@ -52,7 +61,7 @@ def _save(path: Path, text: str) -> Path:
     return path
 
 
-def _families(table: content.Table) -> dict[str | None, list[dict[str, Any]]]:
+def _families(table: content.ReportTable) -> dict[str | None, list[dict[str, Any]]]:
     """Each class's children, and under None the top classes, leaving out branches with nothing to show."""
     children: dict[str | None, list[dict[str, Any]]] = {}
     rows = {row["label"]: row for row in table.rows}
@@ -65,97 +74,104 @@ def _families(table: content.Table) -> dict[str | None, list[dict[str, Any]]]:
     return children
 
 
-def write_run(run: Run, path: Path, config: Config, image_folder: str | Path | None) -> Path:
-    with system_errors():
-        run.session.need_run("report")
-        draws = not _is_markdown(path) and "images" in config.sections and config.worst_images
-        if image_folder and not (draws and run.rules.similarity != "label"):
-            raise OidsqlError("--image-folder is for the worst images, which this report does not show. Leave it out.")
-        if _is_markdown(path):
-            config.warn_of_unused("a Markdown summary", ("slices", "tables"), has_intervals=False)
-            return _save(path, run_markdown(run, config))
-        config.warn_of_unused("this report", SECTIONS, has_intervals=config.intervals)
-        tables = content.gather(run, config)
-        folder = Path(image_folder) if image_folder else config.image_folder
-        page = render_page(
-            "run.html",
-            run=run,
-            manifest=run.session.folder.manifest,
-            config=config,
-            tables=tables,
-            families=_families(tables["hierarchy"]) if "hierarchy" in tables else {},
-            pictures=pictures(tables, folder, in_pixels=run.session.data.units(run.rules) == "pixels"),
-            obstacles=findings.obstacles(run),
-            findings=findings.findings(run, tables),
-            baseline_name=findings.baseline_name(run),
-            group_name=findings.group_name,
-            versions=VERSIONS,
+def write_run(
+    session: Session, path: Path, config: Config, image_folder: str | Path | None, *, has_images: bool
+) -> Path:
+    """`has_images` says that a table of images was given for this report."""
+    session.need_run("report")
+    run, is_short = session.results, _is_markdown(path)
+    draws = not is_short and "images" in config.sections and config.worst_images and run.protocol.geometry.has_place
+    if image_folder and not draws:
+        raise OidsqlError("--image-folder is for the worst images, which this report does not show. Leave it out.")
+    reads_images = bool(draws) or _reads_images(config.in_short() if is_short else config, config.sections)
+    if has_images and not reads_images:
+        raise _unused_images()
+    if is_short:
+        config.warn_of_unused(
+            "a Markdown summary", ("slices", "tables"), has_intervals=False, reads_images=reads_images
         )
-        return _save(path, page)
+        return _save(path, run_markdown(session, config))
+    config.warn_of_unused("this report", SECTIONS, has_intervals=config.intervals, reads_images=reads_images)
+    tables, folder = content.gather(session, config), image_folder or config.image_folder
+    in_pixels = session.data.units(run.protocol.geometry) == "pixels"
+    page = render_page(
+        "run.html",
+        run=run,
+        manifest=session.folder.manifest,
+        config=config,
+        tables=tables,
+        families=_families(tables["hierarchy"]) if "hierarchy" in tables else {},
+        pictures=pictures(tables, Path(folder) if folder else None, in_pixels=in_pixels),
+        obstacles=findings.obstacles(run, session.data),
+        findings=findings.findings(run, session.rows(AllRows("class_metrics")), tables),
+        baseline_name=findings.baseline_name(run),
+        group_name=findings.group_name,
+        versions=VERSIONS,
+    )
+    return _save(path, page)
 
 
-def write_comparison(comparison: Comparison, path: Path, asked: Selection) -> Path:
-    with system_errors():
-        a, b, config, session = comparison.a, comparison.b, comparison.config, comparison.a.session
-        is_short, has_figures = _is_markdown(path), comparison.is_same_protocol or bool(asked)
-        possible = ["tables", *["classes", "slices"] * has_figures]
-        possible += [] if is_short else ["provenance", *["errors"] * has_figures]
-        config.warn_of_unused("this comparison", possible, has_intervals=has_figures and bool(comparison.resampling))
-        sections = [name for name in config.sections if name in possible]
-        own = [
-            content.own_table(run.session, entry | {"title": f"{entry['title']}, in {side}"})
-            for entry in (config.tables if "tables" in sections else ())
-            for side, run in (("A", a), ("B", b))
-        ]
-        context: dict[str, Any] = {
-            "a": a,
-            "b": b,
-            "config": config,
-            "resampling": comparison.resampling,
-            "sections": sections,
-            "tables": {"own": own},
-            "manifests": [run.session.folder.manifest for run in (a, b)],
-            "obstacles": findings.obstacles(a),
-            "group_name": findings.group_name,
-            "versions": VERSIONS,
+def write_comparison(
+    pair: Pair, path: Path, config: Config, asked: Selection, resampling: Resampling | None, *, has_images: bool
+) -> Path:
+    is_short, has_figures = _is_markdown(path), pair.is_same_protocol or bool(asked)
+    possible = [
+        "tables",
+        *["classes", "slices"] * has_figures,
+        *([] if is_short else ["provenance", *["errors"] * has_figures]),
+    ]
+    sections = [name for name in config.sections if name in possible]
+    # Slices that were asked for stand in place of the automatic ones.
+    shown = config.in_short() if is_short or asked.has_expressions or config.slices else config
+    reads_images = asked.has_expressions or _reads_images(shown, sections)
+    if has_images and not reads_images:
+        raise _unused_images()
+    config.warn_of_unused(
+        "this comparison", possible, has_intervals=has_figures and bool(resampling), reads_images=reads_images
+    )
+    own = [
+        content.own_table(session, entry.replace(title=f"{entry.title}, in {side}"))
+        for entry in (config.tables if "tables" in sections else ())
+        for side, session in (("A", pair.a), ("B", pair.b))
+    ]
+    context: dict[str, Any] = {
+        "a": pair.a.results,
+        "b": pair.b.results,
+        "config": config,
+        "resampling": resampling,
+        "sections": sections,
+        "tables": {"own": own},
+        "manifests": [pair.a.folder.manifest, pair.b.folder.manifest],
+        "obstacles": findings.obstacles(pair.a.results, pair.a.data),
+        "group_name": findings.group_name,
+        "versions": VERSIONS,
+    }
+    if not has_figures:
+        context |= {"overall": None, "verdicts": content.ask(pair.a, pair.verdicts())}
+    else:
+        is_class_table = asked == Selection(per_class=True) and "classes" in sections and not is_short
+        wanted = [SliceSpec.of(asked)] if asked and not is_class_table else []
+        specs = [*wanted, *(content.slice_specs(pair.a, shown) if "slices" in sections else ())]
+        context |= {
+            "overall": pair.a.rows(pair.overall(resampling))[0],
+            "classes": pair.a.rows(pair.classes(resampling).replace(order=("difference", "label"))),
+            "slices": list(_compared_slices(pair, specs, [*wanted, *config.slice_specs], asked.figure, resampling)),
+            "changes": pair.a.rows(OfChanges("questions/changes_by_class", pair.objects())),
+            "sections": sections if "slices" in sections or not wanted else ["slices", *sections],
         }
-        if not has_figures:
-            context |= {"overall": None, "verdicts": content.ask(session, comparison.verdicts_query)}
-        else:
-            is_class_table = asked == Selection(per_class=True) and "classes" in sections and not is_short
-            wanted = [SliceSpec.of(asked)] if asked and not is_class_table else []
-            # Slices that were asked for stand in place of the automatic ones.
-            is_chosen = is_short or asked.where or asked.by or config.slices
-            config = config.in_short() if is_chosen else config
-            others = content.slice_specs(session, config) if "slices" in sections else []
-            context |= {
-                "overall": comparison.summary,
-                "classes": session.fetch(f"from ({comparison.per_class_query}) order by difference, label"),
-                "slices": _compared_slices(comparison, [*wanted, *others], [*wanted, *config.slices], asked.figure),
-                "changes": session.fetch(session.db.sql("analysis/changes_by_class", changes=comparison.objects_query)),
-                "sections": sections if "slices" in sections or not wanted else ["slices", *sections],
-            }
-        return _save(path, render_page("comparison.md" if is_short else "comparison.html", **context))
+    return _save(path, render_page("comparison.md" if is_short else "comparison.html", **context))
 
 
 def _compared_slices(
-    comparison: Comparison, specs: list[SliceSpec], required: list[SliceSpec], figure: str | None
-) -> list[content.Table]:
-    tables = []
+    pair: Pair, specs: list[SliceSpec], required: list[SliceSpec], figure: str | None, resampling: Resampling | None
+) -> Iterator[content.ReportTable]:
     for spec in specs:
-        title = f"{spec.title} ({figure})" if figure else spec.title
+        selection = spec.selection.replace(figure=figure)
         try:
-            chosen = replace(spec, title=title, selection=replace(spec.selection, figure=figure))
-            tables.append(_compared_slice(comparison, chosen))
+            rows, division = pair.a.rows(pair.rows(selection, resampling)), divide(pair.a, selection)
         except OidsqlError:
             if spec in required:  # Nobody asked for the others, and the runs need not share every column.
                 raise
-    return tables
-
-
-def _compared_slice(comparison: Comparison, spec: SliceSpec) -> content.Table:
-    session = comparison.a.session
-    query, keys = comparison.query(spec.selection)
-    with session.showing():
-        shown = Slice(session, spec.selection).sql()
-    return content.with_groups(content.Table(shown, session.fetch(query)), spec, keys)
+        else:
+            titled = spec.replace(title=f"{spec.title} ({figure})" if figure else spec.title)
+            yield content.with_groups(content.ReportTable(division.step(pair.a), rows), titled, division.keys)

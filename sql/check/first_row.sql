@@ -1,4 +1,6 @@
--- The first of a source's rows that meets one check.
+-- first_row: the first of a source's rows that meets one check.
+-- Grain: at most one row.
+-- Reads: a staged source
 {% from "macros/row_checks.jinja" import conditions %}
 select
     columns(lambda name: not list_contains({{ part.source.attributes | list | literal }}::varchar[], name)),

@@ -1,5 +1,7 @@
--- Labels that the ground truth lacks, but that differ from one of its own only in case, spacing or a last full stop.
--- Open Images' ids are left out, since an underscore tells two of them apart.
+-- lookalike_classes: labels that the ground truth lacks, but that differ from one of its own only in case, spacing or a
+-- last full stop. Open Images' ids are left out, since an underscore tells two of them apart.
+-- Grain: one row per `label`.
+-- Reads: `input_classes`, `input_labels`
 with spelled as (
     select
         class_key,

@@ -1,4 +1,6 @@
--- The classes that have boxes but no place in the hierarchy, the commonest first.
+-- outside_hierarchy: the classes that have boxes but no place in the hierarchy, the commonest first.
+-- Grain: one row per `label`.
+-- Reads: `input_objects`, `class_keys`
 select
     classes.label,
     count(*) as boxes

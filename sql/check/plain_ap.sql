@@ -1,9 +1,11 @@
--- How far the stored curves of one range are from AP by its definition. It checks `rank/`, so it shares nothing with
--- it: every order here is a window's own, which SQL guarantees.
-{% from "macros/keys.jinja" import tie with context %}
+-- plain_ap: how far the stored curves of one range are from AP by its definition. It checks `rank/`, so it shares
+-- nothing with it: every order here is a window's own, which SQL guarantees.
+-- Grain: one row.
+-- Reads: `stored_curves`, `stored_boxes`, `stored_detections`, `stored_images`
+{% from "macros/scoring.jinja" import packed %}
 {% set curve = "-1" if is_pool else "class_key" %}
-{% set first = range_index * rules.thresholds | length %}
-{% set weight = rules.group_weight | literal %}
+{% set first = range_index * matching.thresholds | length %}
+{% set weight = judging.group_weight | literal %}
 with stored as (
     select * from stored_curves
     where range_index = {{ range_index }} and class_key {{ "= -1" if is_pool else "between %d and %d" % classes }}
@@ -24,10 +26,10 @@ judged as (
     from stored_detections
     inner join (select image_key, image_rank, image_row from stored_images) as images using (image_key)
     where
-        (hit_lanes | miss_lanes) & {{ rules.lanes(range_index) }} != 0
+        (hit_lanes | miss_lanes) & {{ matching.lanes(range_index) }} != 0
 {% if not is_pool %}
         and class_key between {{ classes[0] }} and {{ classes[1] }}
-{% elif not rules.pools_empty_classes %}
+{% elif not scoring.pools_empty_classes %}
         and class_key in (select class_key from stored_boxes where counted_lanes != 0)
 {% endif %}
 ),
@@ -39,13 +41,13 @@ ranked as (
         is_group_hit,
         row_number() over by_score as place,
         [
-{% for _ in rules.thresholds %}
+{% for _ in matching.thresholds %}
             count_if(miss_lanes >> {{ first + loop.index0 }} & 1 = 1) over by_score{{ "," if not loop.last }}
 {% endfor %}
         ]::integer[] as misses
     from judged
     window by_score as (
-        partition by curve order by score desc, {{ tie(rules.pool_ties if is_pool else rules.rank_ties) }} rows unbounded preceding -- noqa: PRS
+        partition by curve order by score desc, {{ packed(ties) }} rows unbounded preceding -- noqa: PRS
     )
     qualify hit_lanes != 0
 ),
@@ -59,7 +61,7 @@ hits as (
         count_if(not is_group_hit) over so_far + count_if(is_group_hit) over so_far * {{ weight }} as found,
         found / (found + misses[thresholds.range + 1]) as precision
     from ranked
-    inner join range({{ rules.thresholds | length }}) as thresholds on hit_lanes >> ({{ first }} + thresholds.range) & 1 = 1
+    inner join range({{ matching.thresholds | length }}) as thresholds on hit_lanes >> ({{ first }} + thresholds.range) & 1 = 1
     window so_far as (partition by curve, thresholds.range order by place)
 ),
 
@@ -68,7 +70,7 @@ interpolated as (
         *,
         found / total as recall,
         lag(found / total, 1, -1) over (partition by curve, threshold_index order by place) as recall_before,
-        {{ "precision" if rules.interpolation == "none" else "max(precision) over (partition by curve, threshold_index order by place desc)" }} as best
+        {{ "precision" if scoring.interpolation == "none" else "max(precision) over (partition by curve, threshold_index order by place desc)" }} as best
     from hits
     inner join totals using (curve)
 ),
@@ -77,9 +79,9 @@ areas as (
     select
         curve as class_key,
         threshold_index,
-{% if rules.interpolation == "sampled" %}
-        sum(best * len(list_filter({{ rules.recall_points | literal }}, lambda point: point > recall_before and point <= recall)))
-        / {{ rules.recall_points | length }} as ap
+{% if scoring.interpolation == "sampled" %}
+        sum(best * len(list_filter({{ scoring.recall_points | literal }}, lambda point: point > recall_before and point <= recall)))
+        / {{ scoring.recall_points | length }} as ap
 {% else %}
         sum(best * weight / total) as ap
 {% endif %}

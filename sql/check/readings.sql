@@ -1,6 +1,8 @@
--- How well each way of reading the predictions fits a sample: the boxes found, and their share averaged over classes.
--- Grain: one row per (box_format, units, class_map) that finds any.
-{% from "macros/geometry.jinja" import iou, may_intersect, rectangle with context %}
+-- readings: how well each way of reading the predictions fits a sample: the boxes found, and their share averaged over
+-- classes.
+-- Grain: one row per `box_format`, `units` and `class_map`.
+-- Reads: `input_images`, `input_objects`, `input_classes`, `input_detections`, the class maps to try
+{% from "geometry/box/shape.jinja" import bounds, may_intersect, overlap %}
 with sampled as materialized (
     select * from input_images
     where object_count > 0 and detection_count > 0
@@ -13,7 +15,7 @@ truth as materialized (
         objects.object_row,
         objects.image_key,
         classes.label,
-        {{ rectangle("objects", "objects", is_scaled=false) }}
+        {{ bounds(truth_placing) }}
     from input_objects as objects
     semi join sampled using (image_key)
     inner join input_classes as classes using (class_key)
@@ -46,7 +48,7 @@ scaled as (
         *,
         '{{ units }}' as units,
     {% for axis, side in (("x", "image_width"), ("y", "image_height")) %}
-        {{ "1" if units == data.objects.units else side if units == "fractions" else "1 / " ~ side }} as {{ axis }}_scale{{ "," if not loop.last }}
+        {{ "1" if units == truth_units else side if units == "fractions" else "1 / " ~ side }} as {{ axis }}_scale{{ "," if not loop.last }}
     {% endfor %}
     from best
 {% endfor %}
@@ -60,7 +62,7 @@ readings as materialized (
         units,
         image_key,
         label,
-        {{ rectangle("given", "detections", stored, false) }}
+        {{ bounds(truth_placing.replace(box_format=stored)) }}
     from (
         select
             *,
@@ -81,9 +83,9 @@ found as (
         truth.label,
         truth.object_row
     from readings
-    inner join truth on readings.image_key = truth.image_key and {{ may_intersect("readings", "truth") }}
+    inner join truth on readings.image_key = truth.image_key and {{ may_intersect("readings", "truth", truth_placing.edge) }}
     inner join ({{ maps }}) as maps on readings.label = maps.old and truth.label = maps.new
-    where {{ iou("readings", "truth") }} >= 0.5
+    where {{ overlap("readings", "truth", truth_placing.edge) }} >= 0.5
 )
 
 select

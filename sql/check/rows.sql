@@ -1,4 +1,6 @@
--- How many of a source's rows meet each check.
+-- rows: how many of a source's rows meet each check.
+-- Grain: one row.
+-- Reads: a staged source
 {% from "macros/row_checks.jinja" import conditions %}
 select
 {% if kind == "detections" %}

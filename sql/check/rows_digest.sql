@@ -1,4 +1,6 @@
--- An order-free hash of one source's detections.
+-- rows_digest: an order-free hash of one source's detections.
+-- Grain: one row.
+-- Reads: a staged source
 {% set source = part.source %}
 {% set shapes = source.columns | reject("eq", "prediction_id") | list %}
 select sum(hash(

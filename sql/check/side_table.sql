@@ -1,4 +1,6 @@
--- The first row without an id, and the first id whose rows disagree.
+-- side_table: the first row without an id, and the first id whose rows disagree.
+-- Grain: one row.
+-- Reads: a side table
 with ids as (
     select
         {{ key }} as id,

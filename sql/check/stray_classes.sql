@@ -1,4 +1,6 @@
--- Whether the predictions have any class that the ground truth knows, with examples from both.
+-- stray_classes: whether the predictions have any class that the ground truth knows, with examples from both.
+-- Grain: one row.
+-- Reads: `input_labels`, `input_classes`
 with marked as (
     select
         *,

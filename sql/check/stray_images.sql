@@ -1,4 +1,7 @@
--- The predicted images that the ground truth lacks, and how many detections each --image-ids rule would place.
+-- stray_images: the predicted images that the ground truth lacks, and how many detections each --image-ids rule would
+-- place.
+-- Grain: one row.
+-- Reads: `input_images`
 {% from "macros/text.jinja" import bare_id %}
 with strays as (
     select image_id, detection_count from input_images where detection_count > 0 and not in_truth

@@ -1,4 +1,6 @@
--- The image labels that reach no class of the metric.
+-- unused_labels: the image labels that reach no class of the metric.
+-- Grain: one row.
+-- Reads: `input_labels`, `lineage`
 select count(*) as labels
 from input_labels
 semi join (

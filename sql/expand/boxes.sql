@@ -1,64 +1,41 @@
--- boxes: what detections are matched against.
--- Grain: one row per box_id. A box is matched in `open_lanes` and adds to N in `counted_lanes`; one that `absorbs`
--- takes any number of detections.
-{% from "macros/keys.jinja" import pair_key with context %}
-{% from "macros/lanes.jinja" import bits, size_lanes with context %}
-{% set group = "group" | reason %}
-with objects as (
-{% if rules.similarity == "label" %}
-    -- The things to find are the labels that are present.
+-- boxes: each object under its own class and under each ancestor. It is matched in its open lanes, and is one of the
+-- boxes to find in its counted lanes. One that absorbs takes any number of detections.
+-- Grain: one row per `box_id`, which sorts as the file does. Equal boxes are never merged.
+-- Reads: the task's objects, `part_images`, `lineage`
+{% from "geometry/box/shape.jinja" import bounds %}
+{% from "macros/scoring.jinja" import packed, size_lanes %}
+with expanded as (
     select
-        pair_key::bigint + 1 as box_id,
-        null::integer as object_row,
-        image_key,
-        class_key,
-        false as is_copy,
-        null::reason as kind,
-        null::reason as exclusion
-    from verified
-    where is_present
-{% else %}
-    select * from {{ objects }}
-{% endif %}
+        objects.* exclude ({{ (("class_key",) + placing.written) | join(", ") }}),
+        objects.object_row::bigint * {{ most_copies }} + lineage.place as box_id,
+        lineage.target_key as class_key,
+        lineage.place > 0 as is_copy,
+        {{ bounds(placing) }},
+        coalesce({% for flag, kind in judging.kinds %}if({{ flag }} = 1, {{ kind | reason }}, null), {% endfor %}null::reason) as kind,
+        coalesce(images.exclusion::reason, lineage.exclusion::reason) as exclusion
+    from {{ objects }} as objects
+    inner join part_images as images using (image_key)
+    inner join (from lineage where is_upward and (place = 0 or {{ expands | literal }})) as lineage using (class_key)
+    where is_mask_row is null or {{ geometry.joins_boxes | literal }}
 ),
 
-opened as (
-    select
-        objects.* exclude (exclusion),
-        {{ pair_key("objects.image_key", "objects.class_key") }} as pair_key,
-{% if rules.judges == "label_space" %}
-        verified.open_lanes,
-        coalesce(objects.exclusion, if(verified.pair_key is null, {{ "outside the label space" | reason }}, null)) as exclusion
-    from objects
-    left join verified on {{ pair_key("objects.image_key", "objects.class_key") }} = verified.pair_key
-{% else %}
-        objects.exclusion
-    from objects
-{% endif %}
+-- An area in the file is in pixels, so it does not fit boxes given in fractions.
+sized as (
+    select *, greatest(if({{ (not placing.is_scaled) | literal }} and not isnan(area), area, width * height), {{ judging.smallest_size | literal }}) as size
+    from expanded
 )
 
 select
-    box_id,
-    object_row,
-    pair_key,
-    image_key,
-    class_key,
-    is_copy,
-    kind,
-    exclusion,
-{% for name in rules.compared_columns %}
-    {{ name }},
-{% endfor %}
-{% if rules.judges == "label_space" %}
-    open_lanes,
-{% endif %}
-    coalesce(kind in ({{ group }}, {{ "crowd" | reason }}, {{ "difficult" | reason }}), false) as absorbs,
-    coalesce(kind in ({{ group }}, {{ "crowd" | reason }}), false) as is_group,
-    -- Its position in the protocol's stages.
-    ({{ "is_group::tinyint" if "group" in rules.stages else "0" }}{{ " + if(has_mask, 0, 2)" if rules.joins_masks }})::tinyint as stage,
-    case
-        when exclusion is null and (kind is null{{ " or (kind = " ~ group ~ " and stage = 1)" if rules.group_weight }})
-            then {{ size_lanes("size") }}{{ " & open_lanes" if rules.judges == "label_space" }}
-        else {{ bits(0) }}
-    end::{{ rules.lanes_type }} as counted_lanes
-from opened
+    box_id, object_row, image_key, class_key, is_copy, kind, {{ (schema.BOUNDS + geometry.columns + geometry.also_carries) | join(", ") }},
+    {{ packed(pair_key) }} as pair_key,
+    coalesce(sized.exclusion, if({{ (judging.drops == "empty") | literal }} and not size > 0, {{ "flat box" | reason }}, null)) as exclusion,
+    coalesce(kind in ({{ "group" | reason }}, {{ "crowd" | reason }}), false) as is_group,
+    coalesce(is_group or kind = {{ "difficult" | reason }}, false) as absorbs,
+    (is_group and {{ matching.has_groups | literal }})::tinyint as stage,
+    {{ matching.lanes() }}::{{ matching.lanes_type }} as open_lanes,
+    if(
+        sized.exclusion is null and (size > 0 or {{ (judging.drops != "empty") | literal }})
+        and (kind is null or (kind = {{ "group" | reason }} and {{ judging.group_weight | literal }} > 0)),
+        {{ size_lanes(matching) }}, 0
+    )::{{ matching.lanes_type }} as counted_lanes
+from sized

@@ -1,4 +1,6 @@
-{# A file's rows, each followed by its copies under other classes, with every other value as it was written. #}
+-- file_rows: a file's rows, each followed by its copies under other classes, with every other value as it was written.
+-- Grain: a row for each row of the file and each class that it implies.
+-- Reads: `given_rows`, `class_keys`, `lineage`
 {% from "macros/text.jinja" import truth_value %}
 select
 {% for name in names %}

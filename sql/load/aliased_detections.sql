@@ -1,4 +1,6 @@
--- The staged detections, each with both its keys.
+-- aliased_detections: the staged detections, each with both its keys.
+-- Grain: one row per `detection_id`.
+-- Reads: `image_aliases`, `class_aliases`, the staged detections
 select
     staged.* exclude (image_key, class_key, written_image, written_label),
     coalesce(staged.image_key, image_aliases.image_key) as image_key,

@@ -1,4 +1,6 @@
--- The known images or classes, and those that only the predictions name.
+-- all_keys: the known images or classes, and those that only the predictions name.
+-- Grain: a row for each image, or each class.
+-- Reads: the keys and the aliases of that kind
 select * from {{ kind }}_keys
 {% if has_strays %}
 union all by name

@@ -1,4 +1,6 @@
--- The staged sources of one table together, without the user's own columns.
+-- all_parts: the staged sources of one table together, without the user's own columns.
+-- Grain: a row for each row of each source.
+-- Reads: the staged sources
 {% set ids = {"image_key": "integer", "class_key": "integer", "written_image": "varchar", "written_label": "varchar"}
     if kind == "detections" else {"image_id": "varchar", "label": "varchar"} %}
 {% set values = {"detections": ["score"], "labels": ["confidence"]}.get(kind, []) %}

@@ -1,20 +1,21 @@
 -- input_ancestors: each class with every class that it is written inside, once however many paths lead there.
--- Grain: one row per (class_key, ancestor_key).
+-- Grain: one row per `class_key` and `ancestor_key`.
+-- Reads: `hierarchy` or a stored folder's tables
 with links as (
-{% if "hierarchy" in sides %}
+{% if has_hierarchy %}
     select
         label,
         ancestors[-1] as parent,
         unnest(ancestors) as ancestor
     from hierarchy
-{% elif old %}
+{% elif stored %}
     select
         classes.label,
         if(old.is_parent, above.label, null) as parent,
         above.label as ancestor
-    from {{ old }} as old
-    inner join {{ folder.scan("classes") }} as classes on old.class_key = classes.class_key
-    inner join {{ folder.scan("classes") }} as above on old.ancestor_key = above.class_key
+    from {{ stored.ancestors }} as old
+    inner join {{ stored.classes }} as classes on old.class_key = classes.class_key
+    inner join {{ stored.classes }} as above on old.ancestor_key = above.class_key
 {% else %}
     select
         null as label,

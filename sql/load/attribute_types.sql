@@ -1,5 +1,7 @@
--- For each column of text or JSON, the narrowest type that keeps its values apart. "007" stays text, and so do a long
--- id, and "1.1" beside "1.10". A column that is left out has no values.
+-- attribute_types: for each column of text or JSON, the narrowest type that keeps its values apart. "007" stays text,
+-- and so do a long id, and "1.1" beside "1.10". A column that is left out has no values.
+-- Grain: one row per `name`.
+-- Reads: a source's own columns
 {% from "macros/text.jinja" import is_nan %}
 with spellings as (
     select distinct
@@ -22,7 +24,7 @@ readings as (
         end as type,
         try_cast(replace(item, ',', '.') as double) as number,
         -- Rounding leaves a sign on zero. In JSON, 1 and 1.0 are the same number by the format's own rule.
-        if(number = 0, ltrim(item, '-'), item) as unsigned,
+        if(number = 0 and item != '-0', ltrim(item, '-'), item) as unsigned,
         if(kind = 'json', regexp_replace(unsigned, '\.0$', ''), unsigned) as spelling
     from spellings
     where item != '' and not {{ is_nan("item") }}

@@ -1,5 +1,6 @@
 -- class_aliases: a key for each label that the scan did not find, after --class-map.
--- Grain: one row per spelling.
+-- Grain: one row per `written`.
+-- Reads: `staged_detections`, `class_keys`, the class map
 {% from "macros/text.jinja" import clean_id %}
 with strays as (
     select

@@ -1,6 +1,7 @@
--- class_keys: every class that the ground truth or a side file names.
--- Grain: one row per class. Keys follow the order that breaks ties between classes: COCO's ids, OmniLabel's file, a
--- label map's ids.
+-- class_keys: every class that the ground truth or a side file names. Keys follow the order that breaks ties between
+-- classes: COCO's ids, OmniLabel's file, a label map's ids.
+-- Grain: one row per `class_key`.
+-- Reads: `staged_objects`, `staged_labels`, `listed_classes`, `class_list`, `hierarchy`
 with mentions as (
     select distinct
         label,
@@ -65,7 +66,7 @@ classes as (
         min(truth_row) as truth_row,
         min(list_row) as list_row,
 {% if has_new_list %}
-        bool_or(in_new_list){{ " and bool_or(in_truth_list)" if narrows }} as is_listed,
+        bool_or(in_new_list){{ " and bool_or(in_truth_list)" if data.has_categories }} as is_listed,
 {% else %}
         {{ "bool_or(in_truth_list)" if data.lists_classes else "true" }} as is_listed,
 {% endif %}
@@ -77,9 +78,9 @@ classes as (
 select
     (row_number() over (
         order by
-{% if data.truth_format == "omnilabel" %}
+{% if data.has_descriptions %}
             truth_row,
-{% elif data.truth_format not in ("coco", "lvis") %}
+{% elif not data.has_categories %}
             list_row,
             {{ "truth_row," if data.lists_classes }}
 {% endif %}

@@ -1,5 +1,6 @@
 -- input_classes: every class, with its numbers of rows.
--- Grain: one row per class.
+-- Grain: one row per `class_key`.
+-- Reads: `all_class_keys`, `input_objects`, `input_detections`
 select
     classes.* replace (coalesce(classes.name, classes.label) as name),
 {% for table in ("object", "detection") %}

@@ -1,18 +1,13 @@
--- Each detection, followed by a copy for each ancestor of its class. The copies share its prediction_id.
-with lineage as (
-    select
-        class_key,
-        class_key as target_key
-    from all_class_keys
-    union all
-    select
-        class_key,
-        ancestor_key
-    from input_ancestors
-)
+-- expanded_detections: each detection, followed by a copy for each ancestor of its class. The copies share its
+-- prediction_id.
+-- Grain: one row per `detection_id`.
+-- Reads: `all_class_keys`, the detections, their lineage
+with every_class as (select class_key, null as exclusion from all_class_keys),
+
+lineage as (from ({{ lineage }}) as both_ways where is_upward)
 
 select
-    (row_number() over (order by given.detection_id, target_key != given.class_key, target_key))::integer as detection_id,
+    (row_number() over (order by given.detection_id, lineage.place))::integer as detection_id,
     given.{{ "prediction_id" if "prediction_id" in data.detections.columns else "detection_id" }} as prediction_id,
     lineage.target_key as class_key,
 {% for name in data.stored_columns("detections") if name not in ("detection_id", "prediction_id", "class_key") %}

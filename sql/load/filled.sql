@@ -1,4 +1,6 @@
--- An input table with every optional column, so that later steps need not ask which the input had.
+-- filled: an input table with every optional column, so that later steps need not ask which the input had.
+-- Grain: that of the table.
+-- Reads: an input table
 {% set stored = data.stored_columns(kind) %}
 select
 {% for name, type in schema.OPTIONAL_COLUMNS.get(kind, {}).items() if name not in stored %}

@@ -1,5 +1,6 @@
--- image_aliases: a key for each image id that the scan did not find.
--- Grain: one row per spelling. `choices` counts the known images that it fits.
+-- image_aliases: a key for each image id that the scan did not find. `choices` counts the known images that it fits.
+-- Grain: one row per `written`.
+-- Reads: `staged_detections`, `image_keys`
 {% from "macros/text.jinja" import bare_id, clean_id %}
 with strays as (
     select

@@ -1,5 +1,7 @@
--- image_keys: every image that the ground truth or a side file names.
--- Grain: one row per image. `in_truth` is false for one that a ground truth with a list of images does not list.
+-- image_keys: every image that the ground truth or a side file names. `in_truth` is false for one that a ground truth
+-- with a list of images does not list.
+-- Grain: one row per `image_key`.
+-- Reads: `staged_objects`, `staged_labels`, `listed_images`, `image_table`, `image_list`
 with mentions as (
     select distinct
         image_id,

@@ -1,5 +1,6 @@
 -- input_images: every image, with its place in the order of ids and what it holds.
--- Grain: one row per image.
+-- Grain: one row per `image_key`.
+-- Reads: `input_objects`, `input_detections`, `all_image_keys`
 with objects as (
     select
         image_key,

@@ -1,4 +1,6 @@
--- Objects or labels with integer keys in place of their ids.
+-- keyed: objects or labels with integer keys in place of their ids.
+-- Grain: that of the table.
+-- Reads: `staged_objects` or `staged_labels`
 select
     * exclude (image_id, label),
     enum_code(image_id::image_code)::integer as image_key,

@@ -1,4 +1,6 @@
--- What a list of bare names can stand for: the ground truth's own names, or its numbers.
+-- label_kinds: what a list of bare names can stand for: the ground truth's own names, or its numbers.
+-- Grain: one row.
+-- Reads: `listed_classes`, `staged_objects`, `staged_labels`
 select
 {% if "listed_classes" in sides %}
     (

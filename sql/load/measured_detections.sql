@@ -1,27 +1,8 @@
--- Detections with the size of their mask or keypoints, and the tight box of it where they have no box of their own.
-{% from "macros/masks.jinja" import decoded, with_written_mask %}
-with shapes as (
-{% if shape == "segmentation" %}
-    select
-        *,
-        {{ decoded() }} as extent
-    from ({{ with_written_mask(rows, "all_image_keys") }}) as written
-{% else %}
-    select
-        *,
-        list_filter(keypoints, lambda item, place: place % 3 = 1) as across, -- noqa: PRS
-        list_filter(keypoints, lambda item, place: place % 3 = 2) as down, -- noqa: PRS
-        {
-            'x': list_min(across),
-            'y': list_min(down),
-            'width': list_max(across) - list_min(across),
-            'height': list_max(down) - list_min(down),
-            'area': (list_max(across) - list_min(across)) * (list_max(down) - list_min(down)),
-            'fault': if(isfinite(list_sum(across) + list_sum(down)), null, 'they are missing or not numbers')
-        } as extent
-    from {{ rows }} as given
-{% endif %}
-)
+-- measured_detections: detections with the size of their mask or keypoints, and the tight box of it where they have no
+-- box of their own.
+-- Grain: one row per `detection_id`.
+-- Reads: the detections with their geometry's bounds
+with shapes as ({{ bounds }})
 
 select
     detection_id,

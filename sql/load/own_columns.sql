@@ -1,4 +1,6 @@
--- A source's own columns, with the value that they are joined by.
+-- own_columns: a source's own columns, with the value that they are joined by.
+-- Grain: a row for each row of the file.
+-- Reads: a staged source, and any keys that were read late
 select
 {% for name in names %}
     {{ "late" if late else "staged" }}.{{ name | identifier }},

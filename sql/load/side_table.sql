@@ -1,4 +1,6 @@
--- A table of images or classes, with every column that any such table can have.
+-- side_table: a table of images or classes, with every column that any such table can have.
+-- Grain: that of the source.
+-- Reads: a source
 {% from "macros/text.jinja" import clean_id %}
 select
 {% for name, type in columns.items() %}

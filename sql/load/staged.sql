@@ -1,4 +1,6 @@
--- One source's rows. Detections get their keys here, in the scan; an id that is not found is kept as written.
+-- staged: one source's rows. Detections get their keys here, in the scan; an id that is not found is kept as written.
+-- Grain: that of the source.
+-- Reads: a source
 {% from "macros/text.jinja" import clean_id %}
 select
 {% if kind == "detections" %}

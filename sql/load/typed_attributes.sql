@@ -1,4 +1,7 @@
--- The user's columns in their types. A JSON list or object stays JSON text. NaN is missing, but "nan" can be a word.
+-- typed_attributes: the user's columns in their types. A JSON list or object stays JSON text. NaN is missing, but "nan"
+-- can be a word.
+-- Grain: that of the rows.
+-- Reads: a source's own columns
 {% from "macros/text.jinja" import is_nan %}
 select
 {% for name, kind in kinds.items() %}

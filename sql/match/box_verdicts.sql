@@ -1,11 +1,12 @@
 -- box_verdicts: what became of each box, in the lane that the views show.
--- Grain: one row per box_id.
+-- Grain: one row per `box_id`.
+-- Reads: `pairs`, `matches`, `boxes`
 {% from "macros/verdicts.jinja" import box_reason, box_verdict %}
 with nearest as (
     select
         box_id,
         bit_or(lanes) as reached_lanes,
-        max(overlap) filter (where is_primary) as nearest_overlap
+        max(overlap) filter (where open_lanes & {{ matching.primary_lanes }} != 0) as nearest_overlap
     from pairs
     group by box_id
 ),
@@ -14,8 +15,8 @@ found as (
     select
         box_id,
         bit_or(hit_lanes) as found_lanes,
-        min(detection_id) filter (where hit_lanes & {{ rules.primary_lanes }} != 0) as detection_id,
-        min(overlap) filter (where hit_lanes & {{ rules.primary_lanes }} != 0) as overlap
+        min(detection_id) filter (where hit_lanes & {{ matching.primary_lanes }} != 0) as detection_id,
+        min(overlap) filter (where hit_lanes & {{ matching.primary_lanes }} != 0) as overlap
     from matches
     group by box_id
 ),
@@ -40,8 +41,8 @@ select
     class_key,
     is_copy,
     kind::varchar as kind,
-    {{ box_verdict(rules.primary_lanes) }} as verdict,
-    ({{ box_reason(rules.primary_lanes) }})::varchar as reason,
+    {{ box_verdict(matching.primary_lanes) }} as verdict,
+    ({{ box_reason(matching.primary_lanes) }})::varchar as reason,
     detection_id,
     overlap,
     nearest_overlap,

@@ -1,6 +1,7 @@
--- One round of greedy matching, in all lanes at once. A pair wins the lanes in which no live pair comes before it,
--- either at its box (by the detections' rank) or at its detection (a counted box first, then by overlap).
--- Grain: one row per live pair.
+-- greedy_round: one round of greedy matching, in all lanes at once. A pair wins the lanes in which no live pair comes
+-- before it, either at its box (by the detections' rank) or at its detection (a counted box first, then by overlap).
+-- Grain: one row per `detection_id` and `box_id`.
+-- Reads: `pairs`, `tangled_boxes`, or else the round before
 {% set before = "rows between unbounded preceding and 1 preceding" %}
 with live as (
 {% if previous %}

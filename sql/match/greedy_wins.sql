@@ -1,4 +1,6 @@
--- The matches of one greedy round. A pair that wins other lanes in a later round gets another row.
+-- greedy_wins: the matches of one greedy round. A pair that wins other lanes in a later round gets another row.
+-- Grain: one row per `detection_id` and `box_id`.
+-- Reads: a round
 select
     detection_id,
     box_id,

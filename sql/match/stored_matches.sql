@@ -1,5 +1,6 @@
--- The matches as a run keeps them.
--- Grain: one row per (detection_id, box_id), or per lane of it where the lanes measure overlap differently.
+-- stored_matches: the matches as a run keeps them.
+-- Grain: one row per `detection_id`, `box_id` and `overlap`.
+-- Reads: `matches`
 select
     detection_id,
     box_id,

@@ -1,5 +1,6 @@
 -- tangled_boxes: the boxes of detections that have a choice. Only around these does greedy matching need rounds.
--- Grain: one row per box_id.
+-- Grain: one row per `box_id`.
+-- Reads: `pairs`
 select distinct box_id
 from pairs
 semi join (

@@ -1,14 +1,16 @@
--- verdicts: why each detection was judged as it was, in the lane that the views show.
--- Grain: one row per detection that is not unverified. The nearest box is the one of its class that it overlaps most.
+-- verdicts: why each detection was judged as it was, in the lane that the views show. The nearest box is the one of its
+-- class that it overlaps most.
+-- Grain: one row per `detection_id`.
+-- Reads: `pairs`, `matches`, `boxes`, `outcomes`
 {% from "macros/verdicts.jinja" import detection_reason %}
 with nearest as (
     select
         detection_id,
         bit_or(lanes) as reached_lanes,
-        max(if(is_primary, overlap, null)) as nearest_overlap,
+        max(if(open_lanes & {{ matching.primary_lanes }} != 0, overlap, null)) as nearest_overlap,
         -- An arg-max that takes the first of equal boxes: the overlap is in the high bits, and the box, reversed, below.
         {{ 2 ** 63 - 1 }} - (
-            max(if(is_primary, ((overlap * {{ 2 ** 60 }}::double)::ubigint::uhugeint << 64) | ({{ 2 ** 63 - 1 }} - box_id)::uhugeint, null))
+            max(if(open_lanes & {{ matching.primary_lanes }} != 0, ((overlap * {{ 2 ** 60 }}::double)::ubigint::uhugeint << 64) | ({{ 2 ** 63 - 1 }} - box_id)::uhugeint, null))
             & {{ 2 ** 63 - 1 }}::uhugeint
         )::bigint as nearest_box_id
     from pairs
@@ -23,18 +25,18 @@ matched as (
         boxes.kind
     from matches
     inner join boxes using (box_id)
-    where matches.lanes & {{ rules.primary_lanes }} != 0
+    where matches.lanes & {{ matching.primary_lanes }} != 0
 )
 
 select
     outcomes.detection_id,
-    {{ detection_reason(rules.primary_lanes, "outcomes", "outcomes") }} as reason,
+    {{ detection_reason(matching.primary_lanes, "outcomes", "outcomes") }} as reason,
     matched.box_id,
     coalesce(matched.overlap, nearest_overlap) as overlap,
     nearest_box_id,
     nearest_overlap,
     outcomes.hit_lanes,
     outcomes.miss_lanes,
-    reached_lanes::{{ rules.lanes_type }} as reached_lanes
+    reached_lanes::{{ matching.lanes_type }} as reached_lanes
 from outcomes
 left join (from nearest left join matched using (detection_id)) as matched using (detection_id)

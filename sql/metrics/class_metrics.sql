@@ -1,18 +1,20 @@
 -- class_metrics: each class's AP, and its counts in the lane that the views show.
--- Grain: one row per class that is listed, or that has boxes or detections.
-{% from "macros/exact.jinja" import exact_mean %}
+-- Grain: one row per `class_key`.
+-- Reads: `tallies`, `class_curves`, `input_classes`, `scope_classes`
+{% from "macros/figures.jinja" import corloc, precision_and_recall %}
+{% from "macros/scoring.jinja" import exact_mean %}
 with counts as (
     select
         class_key,
 {% for name, condition in (
-    ("boxes", "tally in ('objects', 'groups') and list_contains(%s, range_index)" % rules.primary_ranges | literal),
+    ("boxes", "tally in ('objects', 'groups') and list_contains(%s, range_index)" % matching.primary_ranges | literal),
     ("tp", "tally = 'tp'"),
     ("fp", "tally = 'fp'"),
     ("any_boxes", "tally like 'boxes: %'"),
 ) %}
         coalesce(sum(amount) filter (where {{ condition }}), 0)::bigint as {{ name }},
 {% endfor %}
-        sum(amount) filter (where tally = 'corloc hits') / sum(amount) filter (where tally = 'corloc images') as corloc
+        {{ corloc() }} as corloc
     from tallies
     group by class_key
 ),
@@ -21,7 +23,7 @@ scores as (
     select
         class_key,
 {% for name, threshold in (("ap50", 0.5), ("ap75", 0.75)) %}
-        min(ap) filter (where range_index = 0 and threshold_index is not distinct from {{ rules.threshold_index(threshold) | literal }}) as {{ name }},
+        min(ap) filter (where range_index = 0 and threshold_index is not distinct from {{ matching.threshold_index(threshold) | literal }}) as {{ name }},
 {% endfor %}
         min(ap) filter (where range_index = 1) as phrase_ap,
         {{ exact_mean("ap", "range_index = 0") }} as ap
@@ -34,14 +36,14 @@ select
     classes.label,
     classes.name,
     scores.ap,
-{% if rules.thresholds | length > 1 and rules.has_class_figures %}
+{% if matching.thresholds | length > 1 and scoring.has_class_figures %}
     scores.ap50,
     scores.ap75,
 {% endif %}
-{% if rules.similarity == "box_pair" %}
+{% if matching.repeats_boxes %}
     scores.phrase_ap,
 {% endif %}
-{% if rules.has_corloc %}
+{% if scoring.has_corloc %}
     counts.corloc,
 {% endif %}
     coalesce(counts.boxes, 0) as boxes,
@@ -49,13 +51,12 @@ select
     coalesce(counts.tp, 0) as tp,
     coalesce(counts.fp, 0) as fp,
     classes.detection_count - coalesce(counts.tp + counts.fp, 0) as ignored,
-    counts.tp / nullif(counts.tp + counts.fp, 0) as precision,
-    {{ "null::double" if rules.class_agnostic else "counts.tp / nullif(counts.boxes, 0)" }} as recall
+    {{ precision_and_recall("counts.tp", "counts.fp", "null::bigint" if matching.class_agnostic else "counts.boxes") }}
 from input_classes as classes
 inner join scope_classes as scope using (class_key)
 left join counts using (class_key)
 left join scores using (class_key)
 where
     scope.exclusion is null
-    and ({{ (data.lists_classes or (rules.expands and data.has_hierarchy == true)) | literal }} or counts.any_boxes > 0 or classes.detection_count > 0)
+    and ({{ (data.lists_classes or (judging.expands and data.has_hierarchy == true)) | literal }} or counts.any_boxes > 0 or classes.detection_count > 0)
 order by class_key

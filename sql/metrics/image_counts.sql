@@ -1,4 +1,6 @@
--- How many images are evaluated, and how many of those with objects have detections.
+-- image_counts: how many images are evaluated, and how many of those with objects have detections.
+-- Grain: one row.
+-- Reads: `scope_images`
 select
     count(*) filter (where exclusion is null) as images,
     count(*) filter (where exclusion is null and object_count > 0) as annotated_images,

@@ -1,8 +1,9 @@
--- How many hits share their score with a false positive of their class, so that their order is a matter of convention.
--- Among many detections and classes, every eighth class stands for all.
-{% set stride = 8 if data.detections.rows > 1000000 and data.classes.rows > 100 else 1 %}
+-- tied_hits: how many hits share their score with a false positive of their class, so that their order is a matter of
+-- convention. Among many detections and classes, every few classes stand for all.
+-- Grain: one row.
+-- Reads: the outcomes of some classes
 with sampled as not materialized (
-    select * from {{ entries }} as entries where class_key % {{ stride }} = 0
+    select * from {{ outcomes }} as entries where class_key % {{ stride }} = 0
 ),
 
 hits as materialized (

@@ -1,39 +1,26 @@
--- The AP of one task's classes, or with `is_pool` of all classes as one.
--- Grain: one row per (class_key, range_index, threshold_index) with ground truth.
-with entries as (
-    select
-        {{ "-1" if is_pool else "class_key" }} as curve_key,
-        score,
-        {{ "pool_tie" if is_pool else "class_tie" }} as tie,
-        hit_lanes,
-        miss_lanes{{ ", is_group_hit" if ranking.is_weighted }}
-    from {{ entries }} as entries
-{% if is_pool and not rules.pools_empty_classes %}
-    semi join totals using (class_key)
-{% endif %}
+-- class_curves: the AP of one task's classes or, with the class -1, of all classes as one curve.
+-- Grain: one row per `class_key`, `range_index` and `threshold_index` that has ground truth.
+-- Reads: the outcomes of those classes, `tallies`
+{% set curve = "-1" if is_pool else "class_key" %}
+with to_find as (
+    select * from tallies where tally in ('objects', 'groups') and class_key between {{ classes | join(" and ") }}
+),
+
+entries as (
+    select {{ curve }} as curve_key, score, {{ tie }} as tie, is_group_hit::bigint as tag, hit_lanes, miss_lanes
+    from {{ outcomes }} as outcomes
+    where {{ keeps_empty_classes | literal }} or class_key in (select class_key from to_find)
 ),
 
 targets as (
     select
-        class_key as curve_key,
-        0 as group_key,
-        range_index as track,
-        total
-    from totals
-{% if is_pool %}
-    where class_key = -1
-{% else %}
-    where class_key between {{ bucket.first_class }} and {{ bucket.last_class }}
-{% endif %}
+        {{ curve }} as curve_key, 0 as hit_group, range_index as variant, 1::double as hit_weight,
+        sum(if(tally = 'objects', amount, 0))::double + sum(if(tally = 'groups', amount, 0))::double * {{ ranking.group_weight | literal }} as total
+    from to_find
+    group by all
 ),
 
 {% include "rank/average_precision.jinja" +%}
 
-select
-    curve_key as class_key,
-    track::integer as range_index,
-    threshold_index::integer as threshold_index,
-    total,
-    found,
-    ap
+select curve_key as class_key, variant::integer as range_index, threshold_index::integer as threshold_index, total, found, ap
 from curves

@@ -1,5 +1,6 @@
 -- entries: the detections that are on a curve in some lane, with the task that ranks them.
--- Grain: one row per such detection.
+-- Grain: a row for each such detection.
+-- Reads: `outcomes`, `scope_classes`
 select
     columns('^(score|.*_tie|is_group_hit|.*_lanes)$'),
     outcomes.class_key,

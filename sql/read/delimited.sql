@@ -1,4 +1,6 @@
--- A CSV file's columns by position. Only numbers are converted, so an id keeps its spelling.
+-- delimited: a CSV file's columns by position. Only numbers are converted, so an id keeps its spelling.
+-- Grain: a row for each record.
+-- Reads: the file
 select
 {% for index, kind in kinds.items() %}
     {% if kind == "numbers" %}
@@ -8,14 +10,14 @@ select
     {% endif %}
 {% endfor %}
 from read_csv(
-    {{ table.path | literal }},
+    {{ file | literal }},
     columns = {
-{% for name in table.names %}
+{% for name in names %}
         'c{{ loop.index0 }}': '{{ "double" if kinds.get(loop.index0) == "number" else "varchar" }}'{{ "," if not loop.last }}
 {% endfor %}
     },
-    skip = {{ table.skip }},
-    delim = {{ table.delimiter | literal }},
+    skip = {{ skip }},
+    delim = {{ delimiter | literal }},
     decimal_separator = {{ decimal_mark | literal }},
 {% if longest_line %}
     max_line_size = {{ longest_line }},

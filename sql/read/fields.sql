@@ -1,4 +1,6 @@
--- A table's rows under our column names, then the user's own columns.
+-- fields: a table's rows under our column names, then the user's own columns.
+-- Grain: that of the table.
+-- Reads: a table's columns by position
 {% from "macros/text.jinja" import flag, truth_value %}
 select
 {% for name, value in constants.items() %}
@@ -7,7 +9,7 @@ select
 {% for name, index in attributes.items() %}
     c{{ index }} as {{ name | identifier }},
 {% endfor %}
-{% for name, (index, place) in fields.items() %}
+{% for name, (index, place) in fields_at.items() %}
     {% set column = "c" ~ index %}
     {% if place == 4 %}
     if(len({{ column }}) = 4, {{ column }}[4], null)

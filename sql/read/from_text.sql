@@ -1,4 +1,6 @@
--- Rows of text, with their numbers and flags converted.
+-- from_text: rows of text, with their numbers and flags converted.
+-- Grain: that of the rows.
+-- Reads: rows that Python parsed
 {% from "macros/text.jinja" import flag %}
 select * replace (
 {% for name in flags %}

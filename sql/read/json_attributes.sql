@@ -1,4 +1,6 @@
--- The user's own keys of each object, as JSON, in file order.
+-- json_attributes: the user's own keys of each object, as JSON, in file order.
+-- Grain: a row for each object.
+-- Reads: the files
 with found as (
     select
         json_extract(json, [
@@ -6,7 +8,7 @@ with found as (
             {{ ("/" ~ key.replace("~", "~0").replace("/", "~1")) | literal }}{{ "," if not loop.last }}
 {% endfor %}
         ]) as items
-    from read_json_objects({{ table.paths | literal }}, format = '{{ table.layout }}', hive_partitioning = false)
+    from read_json_objects({{ paths | literal }}, format = '{{ layout }}', hive_partitioning = false)
 )
 
 select

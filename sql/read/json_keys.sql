@@ -1,5 +1,7 @@
--- Every key that any of the objects has.
+-- json_keys: every key that any of the objects has.
+-- Grain: one row per `key`.
+-- Reads: the files
 select distinct unnest(json_keys(json)) as key
-from read_json_objects({{ table.paths | literal }}, format = '{{ table.layout }}', hive_partitioning = false)
+from read_json_objects({{ paths | literal }}, format = '{{ layout }}', hive_partitioning = false)
 order by key
 limit {{ most }}

@@ -1,4 +1,7 @@
--- LVIS's two lists as image labels. Being not exhaustive verifies nothing, so those rows have no confidence.
+-- lvis_labels: LVIS's two lists as image labels. Being not exhaustive verifies nothing, so those rows have no
+-- confidence.
+-- Grain: a row for each entry of either list.
+-- Reads: the images
 select
     image_id,
     unnest(absent) as label,

@@ -1,4 +1,6 @@
--- OmniLabel's descriptions as classes. Only this exact type is free-form.
+-- omnilabel_classes: OmniLabel's descriptions as classes. Only this exact type is free-form.
+-- Grain: a row for each description.
+-- Reads: the descriptions
 select
     label,
     name,

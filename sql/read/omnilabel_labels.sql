@@ -1,4 +1,6 @@
--- Each image's label space. The boxes decide which of its descriptions are present.
+-- omnilabel_labels: each image's label space. The boxes decide which of its descriptions are present.
+-- Grain: a row for each image of each description.
+-- Reads: the descriptions
 select
     unnest(images) as image_id,
     label,

@@ -1,4 +1,7 @@
--- One row for each description of a box. Lists of unequal length are padded with nulls, which the row checks refuse.
+-- omnilabel_rows: one row for each description of a box. Lists of unequal length are padded with nulls, which the row
+-- checks refuse.
+-- Grain: a row for each description of each box.
+-- Reads: the annotations or predictions
 with numbered as (
     select
         *,

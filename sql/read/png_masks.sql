@@ -1,4 +1,6 @@
--- The index of released masks, with each PNG file's pixels as run lengths.
+-- png_masks: the index of released masks, with each PNG file's pixels as run lengths.
+-- Grain: that of the index.
+-- Reads: the index, and the PNG files
 with decoded as (
     select
         * exclude (mask_path),

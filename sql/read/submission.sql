@@ -1,4 +1,6 @@
--- A Kaggle submission, as one row for each group of words. A group that is cut short gets nulls.
+-- submission: a Kaggle submission, as one row for each group of words. A group that is cut short gets nulls.
+-- Grain: a row for each group of words.
+-- Reads: the submission's lines
 with lines as (
     select
         * exclude (prediction_string),

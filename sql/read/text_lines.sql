@@ -1,4 +1,6 @@
--- The words of each line of many text files, in order, without blank lines and comments.
+-- text_lines: the words of each line of many text files, in order, without blank lines and comments.
+-- Grain: one row per `file_index` and `line`.
+-- Reads: the files, packed as JSON
 with lines as (
     select
         file_index,
@@ -6,7 +8,7 @@ with lines as (
         lines_before + generate_subscripts(lines, 1) as line,
         string_split(ltrim(unnest(lines)), ' ') as parts
     from read_json(
-        {{ path | literal }},
+        {{ blocks | literal }},
         columns = {file_index: 'integer', stem: 'varchar', lines_before: 'integer', lines: 'varchar[]'},
         format = 'newline_delimited',
         hive_partitioning = false

@@ -1,8 +1,10 @@
--- A record's lists as rows. A class id that the label map lacks stays a number.
+-- tfrecord: a record's lists as rows. A class id that the label map lacks stays a number.
+-- Grain: a row for each entry of the lists.
+-- Reads: an Arrow table
 {% from "macros/text.jinja" import flag %}
 with given as (
     select
-{% for name in fields %}
+{% for name in lists %}
         unnest({{ name }}) as {{ name }},
 {% endfor %}
         image_id
@@ -11,7 +13,7 @@ with given as (
 
 select
     image_id,
-{% for name in fields if name != "label" %}
+{% for name in lists if name != "label" %}
     {{ flag(name) if name.endswith("_flag") else name }} as {{ name }},
 {% else %}
     0::double as confidence,

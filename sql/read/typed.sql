@@ -1,21 +1,23 @@
--- A typed table's columns by position. A value that is no number becomes null, which the row checks report.
+-- typed: a typed table's columns by position. A value that is no number becomes null, which the row checks report.
 -- Parquet cannot hold a duration, so it becomes seconds.
+-- Grain: that of the table.
+-- Reads: a Parquet file or an Arrow table
 select
 {% for index, kind in kinds.items() %}
-    {% set column = table.names[index] | identifier %}
-    {% if kind == "id" or (kind == "shape" and table.types[index] == "VARCHAR") %}
+    {% set column = names[index] | identifier %}
+    {% if kind == "id" or (kind == "shape" and types[index] == "VARCHAR") %}
     {{ column }}::varchar
     {% elif kind == "shape" %}
     to_json({{ column }})::varchar
     {% elif kind in ("number", "numbers") %}
     try_cast({{ column }} as double{{ "[]" if kind == "numbers" }})
-    {% elif table.types[index] == "INTERVAL" %}
+    {% elif types[index] == "INTERVAL" %}
     epoch({{ column }})
-    {% elif "INTERVAL" in table.types[index] or "UNION" in table.types[index] %}
+    {% elif "INTERVAL" in types[index] or "UNION" in types[index] %}
     {{ column }}::varchar
     {% else %}
     {{ column }}
     {% endif %}
         as c{{ index }}{{ "," if not loop.last }}
 {% endfor %}
-from {{ table.relation }}
+from {{ relation }}

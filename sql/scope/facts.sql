@@ -1,4 +1,6 @@
--- What lets the stages leave out a join, and the ranking tasks, the largest first.
+-- facts: what lets the stages leave out a join, and the ranking tasks, the largest first.
+-- Grain: one row.
+-- Reads: `scope_images`, `scope_classes`, `input_classes`, `lineage`
 select
     (select count(*) > 0 from scope_images where exclusion is not null and detection_count > 0) as excludes_images,
     (select count(*) > 0 from scope_classes inner join input_classes using (class_key) where exclusion is not null and detection_count > 0) as excludes_classes,

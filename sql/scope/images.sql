@@ -1,12 +1,14 @@
--- scope_images: which images are evaluated, and in which task each is matched.
--- Grain: one row per image. Tasks follow the order of the predictions file, so each reads one stretch of it.
-{% set judges_strays = rules.judges == "all" and not data.lists_images %}
+-- scope_images: which images are evaluated, and in which task each is matched. Tasks follow the order of the
+-- predictions file, so each reads one stretch of it.
+-- Grain: one row per `image_key`.
+-- Reads: `input_images`
+{% from "engine/shares.jinja" import share_of %}
 select
     image_key,
     image_rank,
     coalesce(image_row, 0) as image_row,
-    width,
-    height,
+    width as image_width,
+    height as image_height,
     object_count,
     detection_count,
     first_detection,
@@ -18,12 +20,6 @@ select
 {% endif %}
         when not in_truth{{ " and detection_count = 0" if judges_strays }} then {{ "unknown image" | reason }}
     end as exclusion,
-{% if tasks > 1 %}
-    (
-        sum(detection_count + object_count * {{ object_cost }} + 1) over (order by first_detection, image_key rows unbounded preceding) - 1
-    )::bigint * {{ tasks }} // (sum(detection_count + object_count * {{ object_cost }} + 1) over ())::bigint as part
-{% else %}
-    0 as part
-{% endif %}
+    {{ share_of("detection_count + object_count * %d + 1" % object_cost, "first_detection, image_key", tasks) }} as part
 from input_images
 order by part

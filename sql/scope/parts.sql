@@ -1,4 +1,6 @@
--- The stretch of the predictions that each task needs.
+-- parts: the stretch of the predictions that each task needs.
+-- Grain: one row per `part`.
+-- Reads: `scope_images`
 select
     part,
     coalesce(min(first_detection), 0) as first_detection,

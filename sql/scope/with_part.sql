@@ -1,4 +1,6 @@
--- An input table, with the task that each row belongs to.
+-- with_part: an input table, with the task that each row belongs to.
+-- Grain: that of the table.
+-- Reads: `scope_images`, an input table
 select
     given.{{ data.stored_columns(kind) | join(", given.") }},
     images.part

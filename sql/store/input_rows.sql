@@ -1,17 +1,20 @@
--- A stretch of an input table as a folder holds it: our columns, then a run's results, then the user's columns.
+-- input_rows: a stretch of an input table as a folder holds it: our columns, then a run's results, then the user's
+-- columns.
+-- Grain: that of the table.
+-- Reads: an input table, its results, and the views of the user's columns
 {% from "macros/verdicts.jinja" import detection_verdict %}
 {% set key = schema.KEY_COLUMNS[kind] %}
 {% set file_row = {"images": "image_id", "classes": "label"}.get(kind) or schema.FILE_ROW_COLUMNS.get(kind, key) %}
 select
     given.{{ data.stored_columns(kind) | join(", given.") }}
-{% if is_run and kind == "detections" %}
-    , ({{ detection_verdict(rules.primary_lanes) }})::enum('tp', 'fp', 'ignored') as verdict
+{% if matching and kind == "detections" %}
+    , ({{ detection_verdict(matching.primary_lanes) }})::enum('tp', 'fp', 'ignored') as verdict
     , coalesce(results.reason::reason, {{ "unverified class" | reason }}) as reason
     , results.box_id, results.overlap, results.nearest_box_id, results.nearest_overlap
     {% for name in ("hit_lanes", "miss_lanes", "reached_lanes") %}
-    , coalesce(results.{{ name }}, 0)::{{ rules.lanes_type }} as {{ name }}
+    , coalesce(results.{{ name }}, 0)::{{ matching.lanes_type }} as {{ name }}
     {% endfor %}
-{% elif is_run and kind in ("images", "classes") %}
+{% elif matching and kind in ("images", "classes") %}
     , results.exclusion is null as is_evaluated
 {% endif %}
 {% for view, names in joins.items() %}
@@ -20,7 +23,7 @@ select
     {% endfor %}
 {% endfor %}
 from input_{{ kind }} as given
-{% if is_run and kind in ("detections", "images", "classes") %}
+{% if matching and kind in ("detections", "images", "classes") %}
 left join (
     from {{ "verdicts" if kind == "detections" else "scope_" ~ kind }} where {{ key }} between {{ first }} and {{ last }}
 ) as results using ({{ key }})

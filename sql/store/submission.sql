@@ -1,5 +1,7 @@
-{# The detections as a Kaggle submission: a row for each image, in fractions of the image. #}
-{% set in_pixels = data.units(rules) == "pixels" %}
+-- submission: the detections as a Kaggle submission: a row for each image, in fractions of the image.
+-- Grain: a row for each image.
+-- Reads: `placed_detections`, `stored_classes`, `stored_images`
+{% set in_pixels = data.units(geometry) == "pixels" %}
 {% macro corners(suffix="") -%}
 {% for name in ("x_min", "y_min", "x_max", "y_max") %}
 {{ name }}{{ suffix }}{{ " / image_" ~ loop.cycle("width", "height") if in_pixels }}{{ ", " if not loop.last }}

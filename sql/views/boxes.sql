@@ -1,5 +1,7 @@
 -- boxes: Every ground-truth box after expansion, with its verdict and the reason for it.
--- Needs a run.
+-- Grain: one row per `box_id`.
+-- Reads: `placed_boxes`, `stored_images`, `stored_classes`
+-- Access: needs a run
 {% from "macros/views.jinja" import geometry, own_columns with context %}
 select
     boxes.box_id,

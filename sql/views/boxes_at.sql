@@ -1,6 +1,8 @@
 -- boxes_at: `boxes` at another IoU threshold, or in one range.
+-- Grain: one row per `box_id`.
+-- Reads: `stored_matches`, `stored_boxes`, `boxes`, `lanes`
 -- Parameters: iou, range_name := null
--- Needs a run.
+-- Access: needs a run
 {% from "macros/verdicts.jinja" import box_reason, box_verdict %}
 {% from "macros/views.jinja" import chosen_lane with context %}
 with chosen as ({{ chosen_lane() }}),

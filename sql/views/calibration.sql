@@ -1,7 +1,10 @@
--- calibration: The reliability table: for each band of scores, how many judged detections are right. Empty unless all scores lie from 0 to 1.
+-- calibration: The reliability table: for each band of scores, how many judged detections are right. Empty unless all
+-- scores lie from 0 to 1.
+-- Grain: one row per `score_from`.
+-- Reads: `stored_detections`
 -- Parameters: bins := 10
--- Needs a run.
-{% from "macros/exact.jinja" import exact_mean, exact_sum %}
+-- Access: needs a run
+{% from "macros/scoring.jinja" import exact_mean, exact_sum %}
 with banded as (
     select
         least(floor(score * bins + 1e-9), bins - 1) as band,

@@ -1,11 +1,13 @@
 -- class_ap_of: As `ap_of`, for each class.
+-- Grain: one row per `label`.
+-- Reads: `stored_boxes`, `stored_detections`, `stored_matches`, `stored_images`, `stored_classes`, `placed_detections`,
+-- `detections`
 -- Parameters: some_boxes, some_detections := 'detections'
--- Needs a run.
+-- Access: needs a run
 {% from "macros/selection.jinja" import chosen_rows with context %}
-{% set measure = measure_for(per_class=true, overall=false) %}
 with {{ chosen_rows() }},
 
-{% include "analysis/group_scores.jinja" +%}
+{% include "questions/group_scores.jinja" +%}
 
 select classes.label, classes.name, scores.boxes, scores.ap, scores.recall
 from scores

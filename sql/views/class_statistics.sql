@@ -1,4 +1,6 @@
 -- class_statistics: The instances of each class as annotated, the commonest first.
+-- Grain: one row per `label`.
+-- Reads: `instances`, `stored_classes`
 select
     classes.label,
     classes.name,

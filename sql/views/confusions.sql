@@ -1,5 +1,7 @@
 -- confusions: How often each class is taken for another, and how the two are related.
--- Needs a run.
+-- Grain: one row per `true_label` and `predicted_label`.
+-- Reads: `typed_errors`, `stored_boxes`, `keyed_classes`
+-- Access: needs a run
 with pairs as (
     select
         boxes.class_key as true_key,

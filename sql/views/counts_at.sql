@@ -1,6 +1,10 @@
--- counts_at: Each class's counts if only detections of at least this score are kept. The first row is for all classes together.
+-- counts_at: Each class's counts if only detections of at least this score are kept. The first row is for all classes
+-- together.
+-- Grain: one row per `label`.
+-- Reads: `stored_detections`, `stored_class_metrics`
 -- Parameters: min_score
--- Needs a run.
+-- Access: needs a run
+{% from "macros/figures.jinja" import f1, precision_and_recall %}
 with kept as (
     select class_key, count(*) filter (where verdict = 'tp') as tp, count(*) filter (where verdict = 'fp') as fp
     from stored_detections
@@ -27,8 +31,7 @@ select
     tp,
     fp,
     boxes - tp as missed,
-    tp / nullif(tp + fp, 0) as precision,
-    tp / nullif(boxes, 0) as recall,
-    2 * tp / nullif(tp + fp + boxes, 0) as f1
+    {{ precision_and_recall("tp", "fp", "boxes") }},
+    {{ f1("tp", "fp", "boxes") }}
 from counts
 order by class_key nulls first

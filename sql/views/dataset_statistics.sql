@@ -1,4 +1,6 @@
 -- dataset_statistics: The size of the dataset, as in the COCO paper. Crowds and groups are counted apart.
+-- Grain: one row.
+-- Reads: `instances`, `image_statistics`
 with things as materialized (select distinct object_id, size, is_crowd from instances)
 
 select

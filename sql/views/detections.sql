@@ -1,4 +1,6 @@
 -- detections: Every input detection, with its verdict and the reason for it.
+-- Grain: one row per `detection_id`.
+-- Reads: `full_detections`, `stored_classes`
 {% from "macros/views.jinja" import geometry, own_columns with context %}
 select
     detections.detection_id,

@@ -1,6 +1,8 @@
 -- detections_at: `detections` at another IoU threshold, or in one range.
+-- Grain: one row per `detection_id`.
+-- Reads: `stored_matches`, `stored_boxes`, `stored_detections`, `detections`, `lanes`, `stored_image_labels`
 -- Parameters: iou, range_name := null
--- Needs a run.
+-- Access: needs a run
 {% from "macros/verdicts.jinja" import detection_reason, detection_verdict %}
 {% from "macros/views.jinja" import chosen_lane with context %}
 with chosen as ({{ chosen_lane() }}),
@@ -28,8 +30,8 @@ judged as (
     from (select *, if(reason in {{ exclusions | literal }}, reason, null)::reason as exclusion from stored_detections) as detections
     cross join chosen
     left join matched on detections.detection_id = matched.detection_id
-    left join {{ "(from stored_image_labels limit 0)" if rules.judges == "related" else "stored_image_labels" }} as verified
-        on detections.image_key = verified.image_key{{ " and detections.class_key = verified.class_key" if not rules.class_agnostic }}
+    left join {{ "(from stored_image_labels limit 0)" if protocol.judging.judges == "related" else "stored_image_labels" }} as verified
+        on detections.image_key = verified.image_key{{ " and detections.class_key = verified.class_key" if not protocol.matching.class_agnostic }}
 )
 
 select

@@ -1,17 +1,17 @@
 -- error_costs: Each TIDE error type, with its count and the AP that repairing it alone would gain.
--- Needs a run.
-{% from "macros/exact.jinja" import exact_sum %}
-{% from "macros/keys.jinja" import tie with context %}
-{% from "macros/weights.jinja" import weighted with context %}
+-- Grain: one row per `error`.
+-- Reads: `typed_errors`, `stored_boxes`, `stored_detections`, `stored_images`
+-- Access: needs a run
+{% from "macros/figures.jinja" import unexplained_misses, weighted %}
+{% from "macros/scoring.jinja" import exact_sum, packed %}
 {# Each repair is one lane; lane 0 repairs nothing. #}
-{% set repairs = ["baseline", "Cls", "Loc", "Both", "Dupe", "Bkg", "Miss", "FalsePos", "FalseNeg"] %}
-{% set ranking = ranking_of(repairs | length) %}
-{% set every = 2 ** repairs | length - 1 %}
-{% set is_tide = rules.name == "tide" %}
-{% set is_pool = rules.plain_figures[0].pooled and rules.has_class_figures == false or not rules.pools_empty_classes %}
+{% set lanes = ["baseline"] + repairs | map(attribute="name") | list %}
+{% set every = 2 ** lanes | length - 1 %}
+{% set is_tide = protocol.scoring.follows_tide %}
+{% set is_pool = not (protocol.scoring.has_class_figures and protocol.scoring.pools_empty_classes) %}
 {% set curve = "0" if is_pool else "class_key" %}
-with typed as {{ "not " if passes > 1 }}materialized (
-    select *, 1::bigint << (list_position({{ repairs | literal }}, error) - 1) as lane from typed_errors
+with typed as {{ "not " if is_large }}materialized (
+    select *, 1::bigint << (list_position({{ lanes | literal }}, error) - 1) as lane from typed_errors
 ),
 
 counted_boxes as materialized (
@@ -20,9 +20,9 @@ counted_boxes as materialized (
         boxes.class_key,
         boxes.kind is not null as is_group_hit,
         boxes.verdict = 'found' as is_found,
-        boxes.verdict = 'missed' and pointers.box_id is null as is_miss
+        misses.box_id is not null as is_miss
     from stored_boxes as boxes
-    left join (select distinct box_id from typed where error in ('Loc', 'Cls')) as pointers using (box_id)
+    left join ({{ unexplained_misses("typed") }}) as misses using (box_id)
     where boxes.verdict != 'ignored'
 ),
 
@@ -35,14 +35,14 @@ mended as (
     qualify row_number() over (partition by box_id order by typed.score desc, typed.detection_id) = 1
 ),
 
-outcomes as {{ "not " if passes > 1 }}materialized (
+outcomes as {{ "not " if is_large }}materialized (
     select
         detection_id, image_key, class_key, score, reason = 'group hit' as is_group_hit,
         {{ every }}::bigint as hit_lanes, 0::bigint as miss_lanes, false as is_error
     from stored_detections
     where verdict = 'tp'
     union all
-    select detection_id, image_key, class_key, score, false, 0, {{ every - 2 ** repairs.index("FalsePos") }} & ~lane, true
+    select detection_id, image_key, class_key, score, false, 0, {{ every - 2 ** lanes.index("FalsePos") }} & ~lane, true
     from typed
 {% if is_tide %}
     anti join (from stored_detections where reason = 'crowd') as crowded using (detection_id)
@@ -55,38 +55,40 @@ ordered_outcomes as (
     select
         {{ curve }} as curve_key,
         score,
-        {{ tie(rules.pool_ties if is_pool else rules.rank_ties) }} as tie,
+        {{ packed(data.packed(protocol.scoring.pool_ties if is_pool else protocol.scoring.rank_ties)) }} as tie,
         is_error,
         hit_lanes,
-        miss_lanes{{ ", is_group_hit" if ranking.is_weighted }}
+        miss_lanes,
+        is_group_hit::bigint as tag
     from outcomes
     inner join (select image_key, image_rank, coalesce(image_row, 0) as image_row from stored_images) as images using (image_key)
-{% if not rules.pools_empty_classes %}
+{% if not protocol.scoring.pools_empty_classes %}
     semi join counted_boxes using (class_key)
 {% endif %}
 ),
 
-entries as (
+all_entries as (
 {% if is_tide %}
     -- In TIDE's repaired curves an error comes before a hit of equal score.
-    select curve_key, score, tie::hugeint as tie, hit_lanes & 1 as hit_lanes, miss_lanes & 1 as miss_lanes from ordered_outcomes
+    select curve_key, score, tie::hugeint as tie, tag, hit_lanes & 1 as hit_lanes, miss_lanes & 1 as miss_lanes from ordered_outcomes
     union all
-    select curve_key, score, tie + if(is_error, 0, 1::hugeint << 100), hit_lanes & ~1, miss_lanes & ~1 from ordered_outcomes
+    select curve_key, score, tie + if(is_error, 0, 1::hugeint << 100), tag, hit_lanes & ~1, miss_lanes & ~1 from ordered_outcomes
 {% else %}
     select * exclude (is_error) from ordered_outcomes
 {% endif %}
 ),
 
-targets as materialized (
+all_targets as materialized (
     select * from (
         select
             {{ curve }} as curve_key,
-            0 as group_key,
-            unnest(range({{ repairs | length }})) as track,
+            0 as hit_group,
+            1::double as hit_weight,
+            unnest(range({{ lanes | length }})) as variant,
             unnest([
-{% for repair in repairs %}
+{% for repair in lanes %}
     {% set kept = {"Miss": "not is_miss", "FalseNeg": "is_found"}.get(repair, "true") %}
-                {{ weighted("count(*) filter (where %s and not is_group_hit)" % kept, "count(*) filter (where %s and is_group_hit)" % kept) }}{{ "," if not loop.last }}
+                {{ weighted("count(*) filter (where %s and not is_group_hit)" % kept, "count(*) filter (where %s and is_group_hit)" % kept, ranking.group_weight) }}{{ "," if not loop.last }}
 {% endfor %}
             ]) as total
         from counted_boxes
@@ -95,31 +97,31 @@ targets as materialized (
     where total > 0
 ),
 
-{% include "rank/average_precision.jinja" +%}
-{% if curve_pass is defined %}
+{% include "rank/in_passes.jinja" +%}
+{% if share.count > 1 %}
 select * from curves
 {% else %}
 ,
 
 -- A class whose boxes a repair removes scores 0 while it has false positives; TIDE counts any such class.
 scored as (
-    select curve_key, track, ap from curves
+    select curve_key, variant, ap from curves
     union all
-    select curve_key, track, 0
+    select curve_key, variant, 0
     from (
-        select distinct {{ curve }} as curve_key, lanes.range as track
+        select distinct {{ curve }} as curve_key, lanes.range as variant
         from (select class_key, bit_or(miss_lanes) as miss_lanes, bool_or(hit_lanes = 0) as has_errors from outcomes group by class_key) as classes
-        inner join range({{ repairs | length }}) as lanes
-            on miss_lanes >> lanes.range & 1 = 1 or (lanes.range = {{ repairs.index("FalsePos") }} and has_errors)
+        inner join range({{ lanes | length }}) as lanes
+            on miss_lanes >> lanes.range & 1 = 1 or (lanes.range = {{ lanes.index("FalsePos") }} and has_errors)
     ) as unscored
-    anti join curves using (curve_key, track)
+    anti join curves using (curve_key, variant)
 {% if not is_tide %}
-    semi join targets using (curve_key)
+    semi join all_targets using (curve_key)
 {% endif %}
 ),
 
 means as (
-    select track, {{ exact_sum("ap") }} / count(*) as ap from scored group by track
+    select variant, {{ exact_sum("ap") }} / count(*) as ap from scored group by variant
 ),
 
 counts as (
@@ -138,17 +140,12 @@ select
     repairs.meaning
 from (
     values
-    (1, 'Cls', 'right place, wrong class'),
-    (2, 'Loc', 'right class, poorly placed'),
-    (3, 'Both', 'wrong class and poorly placed'),
-    (4, 'Dupe', 'a second detection of a found object'),
-    (5, 'Bkg', 'nothing there'),
-    (6, 'Miss', 'an object that nothing points at'),
-    (7, 'FalsePos', 'all false positives together'),
-    (8, 'FalseNeg', 'all missed objects together')
-) as repairs (track, error, meaning)
+{% for repair in repairs %}
+    ({{ loop.index }}, {{ repair.name | literal }}, {{ repair.meaning | literal }}){{ "," if not loop.last }}
+{% endfor %}
+) as repairs (variant, error, meaning)
 left join counts using (error)
-left join means using (track)
-left join (select ap from means where track = 0) as unrepaired on true
-order by repairs.track
+left join means using (variant)
+left join (select ap from means where variant = 0) as unrepaired on true
+order by repairs.variant
 {% endif %}

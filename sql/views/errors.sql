@@ -1,14 +1,15 @@
 -- errors: Each false positive, and each missed box that none of them points at, with its TIDE type.
--- Needs a run.
-with typed as {{ "not " if passes > 1 }}materialized (from typed_errors),
+-- Grain: one row per `detection_id` and `box_id`.
+-- Reads: `typed_errors`, `stored_images`, `stored_classes`, `stored_boxes`
+-- Access: needs a run
+{% from "macros/figures.jinja" import unexplained_misses %}
+with typed as {{ "not " if is_large }}materialized (from typed_errors),
 
 every_error as (
     from typed
     union all by name
     select image_key, class_key, 'Miss' as error, box_id
-    from stored_boxes
-    anti join (from typed where error in ('Loc', 'Cls')) as pointers using (box_id)
-    where verdict = 'missed'
+    from ({{ unexplained_misses("typed") }}) as misses
 )
 
 select

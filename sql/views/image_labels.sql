@@ -1,5 +1,7 @@
 -- image_labels: Each (image, class) that the ground truth verifies, by a label or a box, after expansion.
--- Needs a run.
+-- Grain: one row per `image_id` and `label`.
+-- Reads: `stored_image_labels`, `stored_images`, `stored_classes`
+-- Access: needs a run
 select
     images.image_id,
     classes.label,

@@ -1,6 +1,9 @@
--- image_metrics: Each image's hits, false positives and missed boxes if only detections of at least this score are kept, the worst image first.
+-- image_metrics: Each image's hits, false positives and missed boxes if only detections of at least this score are
+-- kept, the worst image first.
+-- Grain: one row per `image_id`.
+-- Reads: `stored_detections`, `stored_boxes`, `stored_images`
 -- Parameters: min_score := '-infinity'
--- Needs a run.
+-- Access: needs a run
 with found as (
     select
         image_key,

@@ -1,4 +1,6 @@
 -- image_statistics: The number of instances and of distinct classes in each image, without crowds and groups.
+-- Grain: one row per `image_id`.
+-- Reads: `keyed_images`, `instances`
 select
     images.image_id,
     count(distinct instances.object_id) as instances,

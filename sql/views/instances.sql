@@ -1,5 +1,7 @@
 -- instances: The objects that statistics count: those of evaluated images.
--- Internal.
+-- Grain: a row for each object and class.
+-- Reads: `placed_objects`, `keyed_images`
+-- Access: internal
 {% set columns = data.objects.columns %}
 select
     object_id,

@@ -1,5 +1,7 @@
 -- keyed_classes: The classes with their keys.
--- Internal.
+-- Grain: one row per `class_key`.
+-- Reads: `stored_ancestors`, `stored_classes`, `wide_classes`
+-- Access: internal
 {% from "macros/text.jinja" import word_count %}
 with families as (
     select
@@ -21,7 +23,7 @@ select
     coalesce(families.ancestors, []) as ancestors,
     list_sort(list_distinct([classes.label, classes.name] || coalesce(families.ancestors || families.ancestor_names, []))) as subtree_of,
     classes.frequency
-{% if data.truth_format == "omnilabel" %}
+{% if data.has_descriptions %}
     , classes.name as description
     , classes.description_type
     , {{ word_count("classes.name") }} as description_words

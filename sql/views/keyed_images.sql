@@ -1,5 +1,7 @@
 -- keyed_images: The images with their keys, and with any table of attributes joined after the run.
--- Internal.
+-- Grain: one row per `image_key`.
+-- Reads: `wide_images`, any joined tables
+-- Access: internal
 {% set sources = {} %}
 {% for table, names in [("images", data.images.attributes)] + joins.items() | list %}
     {% for name in names %}{% set _ = sources.update({name | lower: (table, name)}) %}{% endfor %}
@@ -8,7 +10,7 @@ select
     images.image_key,
     images.image_id,
 {% for name in ("width", "height", "file_name") %}
-    coalesce(images.{{ name }}{% for table in joins | reverse %}, {{ table }}.{{ name }}{% endfor %}) as {{ name }},
+    coalesce(images.{{ name }}{% for table in joins %}, {{ table }}.{{ name }}{% endfor %}) as {{ name }},
 {% endfor %}
     {{ "images.is_evaluated" if is_run else "images.in_truth and images.is_selected" }} as is_evaluated,
     images.object_count,

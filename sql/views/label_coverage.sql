@@ -1,5 +1,7 @@
 -- label_coverage: In how many images each class was verified, and how many of its detections could not be judged.
--- Needs a run.
+-- Grain: one row per `label`.
+-- Reads: `stored_images`, `stored_class_metrics`, `stored_image_labels`, `stored_detections`
+-- Access: needs a run
 select
     classes.label,
     classes.name,

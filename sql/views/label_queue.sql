@@ -1,5 +1,8 @@
--- label_queue: Likely label errors, the most confident first: detections of unverified classes, and false positives that touch no box of their class.
--- Needs a run.
+-- label_queue: Likely label errors, the most confident first: detections of unverified classes, and false positives
+-- that touch no box of their class.
+-- Grain: one row per `detection_id`.
+-- Reads: `detections`
+-- Access: needs a run
 select
     case reason
         when 'unverified class' then 'label never verified'

@@ -1,4 +1,6 @@
 -- objects: The ground truth as annotated, before expansion. An OmniLabel box has a row for each description.
+-- Grain: a row for each object and class.
+-- Reads: `placed_objects`, `stored_images`, `stored_classes`
 {% from "macros/views.jinja" import geometry, own_columns with context %}
 select
     objects.object_id,

@@ -1,7 +1,11 @@
--- operating_points: The counts at every score at which a hit is gained, for each class, and with a null label for all classes together.
--- Needs a run.
-{% from "macros/order.jinja" import follows, out_of_order, with_row_above %}
-{% set lane = rules.primary_lanes %}
+-- operating_points: The counts at every score at which a hit is gained, for each class, and with a null label for all
+-- classes together.
+-- Grain: one row per `label` and `threshold`.
+-- Reads: `stored_detections`, `stored_boxes`, `stored_classes`
+-- Access: needs a run
+{% from "macros/figures.jinja" import f1, precision_and_recall %}
+{% from "macros/scoring.jinja" import if_in_order, in_order %}
+{% set lane = protocol.matching.primary_lanes %}
 with judged as not materialized (
     select class_key, score, hit_lanes & {{ lane }} != 0 as is_hit
     from stored_detections
@@ -29,13 +33,13 @@ running as (
     from (
         select *, row_number() over () as hits
         from (
-            select *, {{ with_row_above(order) }}, row_number() over () as place
+            select *, {{ in_order(order) }} as is_in_order, row_number() over () as place
             from (
                 select {{ "class_key, " if loop.first }}score, is_hit from judged
                 order by {{ "class_key, " if loop.first }}score desc, is_hit
             ) as ordered
         ) as numbered
-        where if({{ follows(order) }}, is_hit, {{ out_of_order() }})
+        where {{ if_in_order("is_hit") }}
     ) as hits_only
     group by {{ "class_key, " if loop.first }}score
 {% endfor %}
@@ -62,9 +66,8 @@ select
     counted.tp,
     counted.kept - counted.tp as fp,
     totals.boxes - counted.tp as missed,
-    counted.tp / counted.kept as precision,
-    counted.tp / totals.boxes as recall,
-    2 * counted.tp / (counted.kept + totals.boxes) as f1
+    {{ precision_and_recall("counted.tp", "fp", "totals.boxes") }},
+    {{ f1("counted.tp", "fp", "totals.boxes") }}
 from counted
 inner join totals on counted.class_key is not distinct from totals.class_key
 left join stored_classes as classes on counted.class_key = classes.class_key

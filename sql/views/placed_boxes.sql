@@ -1,8 +1,9 @@
 -- placed_boxes: The stored boxes with their objects' geometry and columns, by key.
--- Internal.
+-- Grain: one row per `box_id`.
+-- Reads: `stored_boxes`, `placed_objects`
+-- Access: internal
 select
     boxes.*,
-    if(boxes.kind = 'group', {{ rules.group_weight | literal }}, 1) as weight,
     objects.class_key as annotated_key,
     objects.* exclude (object_row, image_key, class_key) replace (coalesce(objects.object_id, boxes.box_id) as object_id)
 from stored_boxes as boxes

@@ -1,6 +1,9 @@
 -- placed_detections: The stored detections with their geometry, by key.
--- Internal.
-{% from "macros/geometry.jinja" import rectangle, shared_columns with context %}
+-- Grain: one row per `detection_id`.
+-- Reads: `sized_images`, `stored_detections`
+-- Access: internal
+{% from "geometry/box/shape.jinja" import bounds %}
+{% from "macros/views.jinja" import shared_columns with context %}
 with placed as (
     select
         detections.* exclude ({{ (("class_key",) + data.detections.box_columns) | join(", ") }}),
@@ -8,11 +11,11 @@ with placed as (
         images.image_id,
         images.image_rank,
         coalesce(images.image_row, 0) as image_row,
-        images.width as image_width,
-        images.height as image_height,
-        {{ rectangle("detections", "detections") }}
-    from {{ "wide" if is_wide is defined else "stored" }}_detections as detections
-    inner join stored_images as images on detections.image_key = images.image_key
+        images.image_width,
+        images.image_height,
+        {{ bounds(data.placing("detections", protocol.geometry)) }}
+    from {{ "wide" if name == "full_detections" else "stored" }}_detections as detections
+    inner join sized_images as images on detections.image_key = images.image_key
 )
 
 select

@@ -1,6 +1,9 @@
 -- placed_objects: The stored objects with their geometry, by key.
--- Internal.
-{% from "macros/geometry.jinja" import rectangle, shared_columns with context %}
+-- Grain: one row per `object_row`.
+-- Reads: `stored_objects`, `sized_images`
+-- Access: internal
+{% from "geometry/box/shape.jinja" import bounds %}
+{% from "macros/views.jinja" import shared_columns with context %}
 with placed as (
     select
         objects.* exclude ({{ (("image_key",) + data.objects.box_columns) | join(", ") }}),
@@ -8,11 +11,11 @@ with placed as (
         objects.object_row as object_id,
 {% endif %}
         objects.image_key,
-        images.width as image_width,
-        images.height as image_height,
-        {{ rectangle("objects", "objects") }}
+        images.image_width,
+        images.image_height,
+        {{ bounds(data.placing("objects", protocol.geometry)) }}
     from stored_objects as objects
-    inner join stored_images as images on objects.image_key = images.image_key
+    inner join sized_images as images on objects.image_key = images.image_key
 )
 
 select

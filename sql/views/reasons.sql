@@ -1,5 +1,7 @@
 -- reasons: Where the detections went, by verdict and reason.
--- Needs a run.
+-- Grain: one row per `verdict` and `reason`.
+-- Reads: `stored_detections`
+-- Access: needs a run
 select
     verdict,
     reason,

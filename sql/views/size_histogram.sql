@@ -1,4 +1,6 @@
 -- size_histogram: How many instances cover up to each share of their image. Empty where that needs unknown image sizes.
+-- Grain: one row per `relative_area_up_to`.
+-- Reads: `instances`
 {% set bounds = [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3] %}
 select
     case

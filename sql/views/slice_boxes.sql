@@ -1,5 +1,7 @@
 -- slice_boxes: The boxes as a slice's expressions see them.
--- Internal.
+-- Grain: one row per `box_id`.
+-- Reads: `placed_boxes`, `stored_classes`
+-- Access: internal
 {% from "macros/views.jinja" import geometry, own_columns with context %}
 select
     boxes.image_key,

@@ -1,5 +1,7 @@
 -- summary: The protocol's figures.
--- Needs a run.
+-- Grain: one row per `figure`.
+-- Reads: nothing
+-- Access: needs a run
 select
     unnest({{ summary | list | literal }}) as figure,
     unnest({{ summary.values() | list | literal }}::double[]) as value

@@ -1,6 +1,9 @@
--- thresholds: The score threshold with the best F1, or with the most recall at a precision, or the most precision at a recall. The first row is for all classes together.
+-- thresholds: The score threshold with the best F1, or with the most recall at a precision, or the most precision at a
+-- recall. The first row is for all classes together.
+-- Grain: one row per `label`.
+-- Reads: `operating_points`, `stored_class_metrics`
 -- Parameters: min_precision := null, min_recall := null
--- Needs a run.
+-- Access: needs a run
 with best as (
     from operating_points
     where precision >= coalesce(min_precision::double, 0) and recall >= coalesce(min_recall::double, 0)

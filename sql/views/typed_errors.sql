@@ -1,15 +1,21 @@
 -- typed_errors: Each false positive with its TIDE type and the box that it points at, by key.
--- Internal.
-{% from "macros/geometry.jinja" import iou, may_intersect with context %}
-{% set threshold = rules.thresholds[rules.primary_threshold] | literal %}
+-- Grain: one row per `detection_id`.
+-- Reads: `placed_detections`, `placed_boxes`
+-- Access: internal
+{% from "geometry/box/shape.jinja" import may_intersect %}
+{% set geometry = protocol.geometry %}
+{% import geometry.shape_macros as shape %}
+{% set measures_itself = geometry.measured_as == geometry.name %}
+{% set shape_columns = schema.BOUNDS + (geometry.columns if measures_itself else ()) %}
+{% set threshold = protocol.matching.thresholds[protocol.matching.primary_threshold] | literal %}
 {% set background = 0.1 | literal %}
-{% set in_pass = " and image_key %% %d = %d" % image_pass if image_pass is defined else "" %}
+{% set in_pass = " and " ~ share.holds("image_key") %}
 with suspects as materialized (
     select
-        detection_id, image_key, class_key, score, x_min, x_max, y_min, y_max, width, height, nearest_box_id, nearest_overlap
+        detection_id, image_key, class_key, score, {{ shape_columns | join(", ") }}, nearest_box_id, nearest_overlap
     from placed_detections
     -- TIDE gives a type even to what a crowd takes off the curve.
-    where (verdict = 'fp'{{ " or reason = 'crowd'" if rules.name == "tide" }}){{ in_pass }}
+    where (verdict = 'fp'{{ " or reason = 'crowd'" if protocol.scoring.follows_tide }}){{ in_pass }}
 ),
 
 -- An object is one thing whatever its labels, so none of them can be a class error.
@@ -18,22 +24,22 @@ things as (
         min(image_key) as image_key,
         list(class_key order by box_id) as class_keys,
         list(box_id order by box_id) as box_ids,
-{% for name in ("x_min", "x_max", "y_min", "y_max", "width", "height") %}
+{% for name in shape_columns %}
         min({{ name }}) as {{ name }}{{ "," if not loop.last }}
 {% endfor %}
     from placed_boxes
-    where counted_lanes & {{ rules.primary_lanes }} != 0{{ in_pass }}
+    where counted_lanes & {{ protocol.matching.primary_lanes }} != 0{{ in_pass }}
     group by object_id
 ),
 
 touching as (
     select
         suspects.detection_id,
-        {{ "1" if rules.class_agnostic else "list_position(things.class_keys, suspects.class_key)" }} as own_place,
+        {{ "1" if protocol.matching.class_agnostic else "list_position(things.class_keys, suspects.class_key)" }} as own_place,
         things.box_ids[coalesce(own_place, 1)] as box_id,
-        {{ iou("suspects", "things") }} as overlap
+        {{ shape.overlap("suspects", "things", geometry.edge) }} as overlap
     from suspects
-    inner join things on suspects.image_key = things.image_key and {{ may_intersect("suspects", "things") }}
+    inner join things on suspects.image_key = things.image_key and {{ may_intersect("suspects", "things", geometry.edge) }}
 ),
 
 best as (
@@ -54,11 +60,11 @@ typed as (
         suspects.image_key,
         suspects.class_key,
         suspects.score,
-{% if rules.similarity == "box" %}
+{% if measures_itself %}
         best.own_overlap,
         best.own_box,
 {% else %}
-        -- Within its class a detection is measured as the protocol measures it; across classes, by its box.
+        -- Within its class a detection is measured as the protocol measures it; across classes, as the geometry says.
         if(suspects.nearest_overlap >= {{ background }}, suspects.nearest_overlap, null) as own_overlap,
         suspects.nearest_box_id as own_box,
 {% endif %}

@@ -26,7 +26,7 @@ from support import (
 )
 
 import oidsql
-from oidsql.cli.main import COMMANDS, cli
+from oidsql.cli.main import cli
 
 
 def test_the_table_says_what_a_person_wants_to_know(tmp_path):
@@ -165,7 +165,7 @@ def test_progress_shows_on_a_terminal_only(tmp_path):
     eager = [
         sys.executable,
         "-c",
-        "from oidsql import progress; progress.QUIET_SECONDS = 0; from oidsql.cli.main import main; main()",
+        "from oidsql.engine import progress; progress.QUIET_SECONDS = 0; from oidsql.cli.main import main; main()",
     ]
     call = [*eager, "evaluate", *random_scene(tmp_path).arguments(), "--out", tmp_path / "run"]
     terminal, device = os.openpty()
@@ -176,7 +176,7 @@ def test_progress_shows_on_a_terminal_only(tmp_path):
 
 def test_every_command_and_option_is_documented():
     manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
-    commands = [cli.get_command(None, name) for name in COMMANDS]
+    commands = [cli.get_command(None, name) for name in cli.list_commands(None)]
     names = [f"oidsql {item.name}" for item in commands] + [
         option.opts[0] for item in commands for option in item.params if option.opts[0][0] == "-"
     ]

@@ -1,0 +1,152 @@
+"""`compare`, and what it gives."""
+
+import copy
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from oidsql.api import run as runs
+from oidsql.api.answer import Answer
+from oidsql.api.keywords import in_turn, takes, turn
+from oidsql.engine.step import Step
+from oidsql.model.options import Option, Options, Several
+from oidsql.questions.runs.comparison import Pair
+from oidsql.questions.runs.measure import Resamples, Resampling, Seed
+from oidsql.questions.runs.slices import Selection
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from oidsql.report.config import Config
+
+
+class Intervals(Options, frozen=True):
+    """None leaves the choice to a report's config, and else to the default: intervals, from `Resampling()`."""
+
+    intervals: Annotated[
+        bool | None, Option("Without them it is much faster: resampling takes most of the time.", type=bool)
+    ] = None
+    resamples: Resamples = None
+    seed: Seed = None
+
+    def resampling(self, config: "Config | None") -> Resampling | None:
+        keys = {name: getattr(config, name, None) if value is None else value for name, value in self.fields().items()}
+        if keys["intervals"] is False:
+            return Resampling.of(False, self.resamples, self.seed)
+        return Resampling.of(True, keys["resamples"], keys["seed"])
+
+
+class Comparison:
+    """Made by `oidsql.compare`. Every difference is B minus A. Tables come back as Arrow."""
+
+    def __init__(self, a: runs.Run, b: runs.Run, intervals: Intervals) -> None:
+        self.a, self.b, self._intervals = a, b, intervals
+        self._resampling = intervals.resampling(None)
+        self._config: Config | None = None
+        self._has_images = False
+        with turn(self):
+            self._made = Pair(a.tables(), b.tables())
+        #: False for two protocols, or two sets of options, on the same inputs. Only verdicts can then be compared.
+        self.is_same_protocol = self._made.is_same_protocol
+
+    def locks(self) -> list[Any]:
+        return sorted({*self.a.locks(), *self.b.locks()}, key=id)
+
+    def _pair(self) -> Pair:
+        if (self._made.a, self._made.b) != (
+            self.a.tables(),
+            self.b.tables(),
+        ):  # After a fork, the runs were opened anew.
+            self._made = Pair(self.a.tables(), self.b.tables())
+        return self._made
+
+    @in_turn
+    def _answer(self, step: Callable[[Pair], Step]) -> Answer:
+        pair = self._pair()
+        return Answer(step(pair), pair.a.workspace, partial(runs.running, self, pair.a))
+
+    @in_turn
+    def configured(self, config: str | Path | None, images: Any = None, encoding: Several = ()) -> "Comparison":
+        """The same runs under a report's config. What was given to `compare` goes before the config's keys."""
+        from oidsql.report.write import configure
+
+        other = copy.copy(self)
+        other._config = configure([self.a.tables(), self.b.tables()], config, images, encoding)
+        other._resampling, other._has_images = self._intervals.resampling(other._config), images is not None
+        return other
+
+    def rows(self, selection: Selection, *, with_overall: bool = False) -> Answer:
+        """A slice's differences. `with_overall` puts the overall row first, and without a slice the classes next."""
+        return self._answer(
+            lambda pair: (pair.with_overall if with_overall else pair.rows)(selection, self._resampling)
+        )
+
+    def largest_changes(self, most: int) -> Answer:
+        order = ("abs(difference) desc", "label")
+        return self._answer(lambda pair: pair.classes(self._resampling).replace(order=order, limit=most))
+
+    def changed_objects(self) -> Answer:
+        return self._answer(Pair.objects)
+
+    def changed_verdicts(self) -> Answer:
+        return self._answer(Pair.verdicts)
+
+    @property
+    def difference(self) -> float | None:
+        """The change of the headline figure."""
+        return self._made.change_of(self.a.headline_name)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The headline figure of each run, the difference with its interval, and the objects gained and lost."""
+        names, rows = self._answer(lambda pair: pair.overall(self._resampling)).head(1)
+        return dict(zip(names, rows[0], strict=True))
+
+    @property
+    def per_class(self) -> "pa.Table":
+        return self._answer(lambda pair: pair.classes(self._resampling)).to_arrow()
+
+    @property
+    def objects(self) -> "pa.Table":
+        """The objects that B gained or lost."""
+        return self.changed_objects().to_arrow()
+
+    @property
+    def verdicts(self) -> "pa.Table":
+        """For two protocols on the same inputs: how many verdicts changed, by reason."""
+        return self.changed_verdicts().to_arrow()
+
+    def slice(self, *where_and_by: Any, **selection: Any) -> "pa.Table":
+        """By `where`, `by`, `per_class` and `figure`, as for one run."""
+        return self.rows(Selection(*where_and_by, **selection)).to_arrow()
+
+    @in_turn
+    def failures(self, max_drop: float, *where_and_by: Any, **selection: Any) -> list[str]:
+        """A sentence for each figure that falls by more than `max_drop`: the whole's, and each row's of the slice."""
+        return self._pair().failures(max_drop, Selection(*where_and_by, **selection), self._resampling)
+
+    def passes(self, max_drop: float, *where_and_by: Any, **selection: Any) -> bool:
+        """Whether there are no `failures`."""
+        return not self.failures(max_drop, *where_and_by, **selection)
+
+    @in_turn
+    @takes(Selection)
+    def report(self, path: str | Path, *, config: str | Path | None = None, **selection: Any) -> Path:
+        """Write an HTML report, or a Markdown summary if the name ends in `.md`."""
+        from oidsql.report.config import Config
+        from oidsql.report.write import write_comparison
+
+        own = self if config is None else self.configured(config)
+        settings, asked = own._config or Config(), Selection(**selection)
+        return write_comparison(own._pair(), Path(path), settings, asked, own._resampling, has_images=own._has_images)
+
+
+@takes(Intervals)
+def compare(a: runs.Run | str | Path, b: runs.Run | str | Path, **intervals: Any) -> Comparison:
+    """Compare two runs on the same ground truth.
+
+    There are intervals unless `intervals` is false. They are paired: both runs see the same resamples of the images.
+    """
+    first, second = (run if isinstance(run, runs.Run) else runs.open(run) for run in (a, b))
+    return Comparison(first, second, Intervals(**intervals))

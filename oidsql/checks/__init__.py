@@ -1,1 +1,0 @@
-"""Refusals and warnings that keep a wrong number from passing silently."""

@@ -1,1 +1,0 @@
-"""Run and dataset folders."""

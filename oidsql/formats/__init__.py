@@ -1,0 +1,29 @@
+"""One module for each format of ground truth or predictions."""
+
+from oidsql.formats import (
+    arrays,
+    coco,
+    image_labels,
+    kaggle,
+    lvis,
+    omnilabel,
+    relationships,
+    table,
+    tfrecord,
+    voc,
+    yolo,
+)
+
+FORMATS = (
+    arrays.FORMAT,
+    coco.FORMAT,
+    image_labels.FORMAT,
+    kaggle.FORMAT,
+    lvis.FORMAT,
+    omnilabel.FORMAT,
+    relationships.FORMAT,
+    table.FORMAT,
+    tfrecord.FORMAT,
+    voc.FORMAT,
+    yolo.FORMAT,
+)

@@ -1,0 +1,79 @@
+"""Sources for rows that Python parsed, and for folders of text files."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from oidsql.engine.relations import AllRows, constant_rows
+from oidsql.engine.step import Step
+from oidsql.formats.reading.source import Origin, Reading, Source, attribute_names
+
+LARGEST_FILE, BLOCK_LINES = 1_000_000_000, 2000
+
+
+class Lines(Step, frozen=True):
+    template = "read/text_lines"
+    blocks: Path
+
+
+class Words(Step, frozen=True):
+    template = "read/words"
+    lines: Lines
+    stem: str
+    names: Sequence[str]
+
+
+class Places(Origin):
+    """Rows that each know where they stand."""
+
+    def __init__(self, name: str, places: Sequence[str]) -> None:
+        super().__init__(name)
+        self.places = places
+
+    def locate(self, row: int) -> str:
+        return self.places[row - 1]
+
+
+def parsed_source(
+    origin: Origin,
+    columns: Mapping[str, str],
+    rows: Sequence[Sequence[object]],
+    attributes: Mapping[str, Sequence[str | None]] | None = None,
+) -> Source:
+    own = dict(zip(attribute_names(list(attributes or {})), (attributes or {}).values(), strict=True))
+    wide_rows = [(*row, *(values[index] for values in own.values())) for index, row in enumerate(rows)]
+    select = constant_rows({**columns, **dict.fromkeys(own, "varchar")}, wide_rows)
+    return Source(origin, select, columns=list(columns), attributes=dict.fromkeys(own, "text"))
+
+
+class TextLines(Origin):
+    """The lines of many text files, as `stem` (the file's name) and `words`."""
+
+    def __init__(self, reading: Reading, name: str, paths: list[Path], stems: list[str]) -> None:
+        super().__init__(name)
+        self.reading, self.paths = reading, paths
+        # DuckDB reads one file of blocks many times faster than thousands of small files.
+        blocks = reading.files.scratch.file(".jsonl")
+        with blocks.open("w", encoding="utf-8") as stream:
+            for index, (path, stem) in enumerate(zip(paths, stems, strict=True)):
+                lines = reading.files.text(path, LARGEST_FILE).replace("\t", " ").splitlines()
+                for start in range(0, len(lines), BLOCK_LINES):
+                    block = {"file_index": index, "stem": stem, "lines_before": start}
+                    print(json.dumps(block | {"lines": lines[start : start + BLOCK_LINES]}), file=stream)
+        self.select = Lines(blocks)
+
+    def source(self, stem: str, fields: Sequence[str], box_format: str, units: str) -> Source:
+        """A row for each line: its words are `fields`, and its file's stem is the column `stem`."""
+        select = Words(self.select, stem, fields)
+        spellings = {field: f"{field} (a line holds: {' '.join(fields)})" for field in fields}
+        return Source(self, select, box_format=box_format, units=units, spellings=spellings)
+
+    def locate(self, row: int) -> str:
+        found = self.reading.db.row(AllRows(f"({self.select})", limit=1, offset=row - 1))
+        return f"{self.paths[found['file_index']]}, line {found['line']}"
+
+
+def stem_of(path: Path, suffix: str) -> str:
+    return path.name[: path.name.lower().rindex(suffix)]

@@ -1,0 +1,104 @@
+"""Rows with named columns, however they are stored."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+from oidsql.engine.relations import AllRows, parquet
+from oidsql.engine.step import Step
+from oidsql.formats.reading.source import Attributes, Origin, Reading
+from oidsql.model.errors import OidsqlError
+
+
+class InputTable(Origin):
+    """`scan` yields the column at position i as `c<i>`."""
+
+    names: list[str]
+    # How the user's own columns arrive: as "text", "typed", or "late" (see `late_attributes`).
+    attribute_kind = "typed"
+
+    def scan(self, kinds: dict[int, str]) -> Step:
+        raise NotImplementedError
+
+    def has_integers(self, index: int) -> bool:
+        return False
+
+    def is_read_exactly(self, index: int) -> bool:
+        """Whether a value of this column that is no number stops the scan, so that a null is a gap."""
+        return self.attribute_kind == "text"
+
+    def late_attributes(self, used: list[str]) -> Attributes:
+        raise NotImplementedError
+
+    def check_image_ids(self, index: int) -> None:
+        """Refuse ids whose spelling is already lost."""
+
+
+class TypedColumns(Step, frozen=True):
+    template = "read/typed"
+    relation: str
+    names: list[str]
+    types: list[str]
+    kinds: dict[int, str]
+
+
+class TypedTable(InputTable):
+    """Parquet, Arrow or rows parsed in Python: any relation whose columns have types already."""
+
+    def __init__(self, reading: Reading, name: str, relation: str) -> None:
+        super().__init__(name)
+        self.relation = relation
+        try:
+            types = reading.db.columns(AllRows(relation))
+        except OidsqlError as error:
+            raise OidsqlError(
+                f"{name} is damaged, cut short or of another format: {str(error).splitlines()[0]}\nExport it again."
+            ) from None
+        self.names, self.types = list(types), list(types.values())
+
+    def scan(self, kinds: dict[int, str]) -> Step:
+        return TypedColumns(self.relation, self.names, self.types, kinds)
+
+    def has_integers(self, index: int) -> bool:
+        return re.fullmatch(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER", self.types[index]) is not None
+
+    def is_read_exactly(self, index: int) -> bool:
+        return self.types[index] in ("FLOAT", "DOUBLE") or self.has_integers(index)
+
+    def check_image_ids(self, index: int) -> None:
+        if self.types[index] in ("FLOAT", "DOUBLE"):
+            raise OidsqlError(
+                f"{self.name}: the image ids in {self.names[index]} are floating-point numbers, which lose digits and "
+                f"leading zeros.\nRead them as text (in pandas, dtype={{{self.names[index]!r}: str}}) or as integers."
+            )
+
+
+def parquet_table(reading: Reading, name: str, paths: list[Path]) -> TypedTable:
+    return TypedTable(
+        reading, name, parquet([reading.files.plain(path, is_text=False) for path in paths], by_name=True)
+    )
+
+
+def _readable(column: Any) -> Any:
+    """The column in a type that DuckDB reads: pandas' bins as their bounds, and half-precision numbers widened."""
+    import pyarrow as pa
+
+    if pa.types.is_dictionary(column.type):
+        column = pa.chunked_array([chunk.dictionary_decode() for chunk in column.chunks], column.type.value_type)
+    if isinstance(column.type, pa.BaseExtensionType):
+        column = pa.chunked_array([chunk.storage for chunk in column.chunks], column.type.storage_type)
+    return column.cast(pa.float32()) if pa.types.is_float16(column.type) else column
+
+
+def arrow_table(reading: Reading, name: str, stream: object) -> TypedTable | None:
+    """None for a table without columns."""
+    import pyarrow as pa
+
+    try:
+        table = pa.RecordBatchReader.from_stream(stream).read_all()
+        table = pa.Table.from_arrays([_readable(column) for column in table.columns], table.column_names)
+    except (pa.ArrowException, TypeError, ValueError) as error:
+        raise OidsqlError(f"{name} cannot be read: {error}\nGive each column its own name and one type.") from None
+    return TypedTable(reading, name, reading.db.register(table)) if table.num_columns else None

@@ -1,0 +1,90 @@
+"""--classes: a label map, a CSV of ids and names, or one name a line."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import msgspec
+
+from oidsql.formats.reading import pbtxt, roles
+from oidsql.formats.reading.delimited import DELIMITERS, split_line
+from oidsql.formats.reading.files import Files, kind_of
+from oidsql.model.errors import OidsqlError
+
+_NAME_COLUMNS = ("displayname", "name", "classname", "categoryname", "description", "label", "class")
+_LABEL_COLUMNS = ("labelname", "id", "mid", "classid", "categoryid", "labelid", "index", "label", "class")
+
+
+class ClassList(msgspec.Struct):
+    labels: list[str]
+    names: list[str | None]
+    # A label map's own ids, by which TFRecords name classes.
+    ids: list[int] = []
+    # Whether the lines are bare names, so that the ground truth decides what they stand for.
+    is_names_only: bool = False
+    attributes: dict[str, list[str | None]] = {}
+
+
+def class_list_of(files: Files, role: str, given: object) -> ClassList | None:
+    """From a path, a list of names, or a map from label to name."""
+    if given is None or isinstance(given, str | os.PathLike):
+        return None if given is None else read_class_list(files, files.find(role, os.fspath(given)))
+    if not isinstance(given, Iterable) or not (labels := [str(label) for label in given]):
+        raise OidsqlError(f"The {role} is empty or of no known kind. Give a path, a list of names or a dict of them.")
+    if isinstance(given, Mapping):
+        return ClassList(labels, [str(name) for name in given.values()])
+    return ClassList(labels, list(labels), is_names_only=True)
+
+
+def read_class_list(files: Files, path: Path) -> ClassList:
+    text = files.text(path)
+    is_label_map = kind_of(path) == ".pbtxt" or re.search(r"^\s*item\s*:?\s*[{<]", text, re.MULTILINE)
+    classes = _label_map(str(path), text) if is_label_map else _lines(path, text)
+    if not classes.labels:
+        raise OidsqlError(f"{path} lists no class. Give a label map, a CSV of ids and names, or one name a line.")
+    return classes
+
+
+def _label_map(name: str, text: str) -> ClassList:
+    items = {}
+    for number, item in enumerate(pbtxt.parse(name, text).item, 1):
+        if len(item.name) != 1 or not item.name[0] or len(item.id) != 1 or not 0 <= item.id[0] < 1_000_000:
+            raise OidsqlError(f"{name}, item {number}: every item needs a name and a whole-number id below a million.")
+        if item.id[0] in items:
+            raise OidsqlError(f"{name}, item {number}: the id {item.id[0]} is used twice. Give each item its own.")
+        items[item.id[0]] = item.name[0], next(iter(item.display_name), None)
+    ids = sorted(items)
+    return ClassList([items[key][0] for key in ids], [items[key][1] for key in ids], ids)
+
+
+def _lines(path: Path, text: str) -> ClassList:
+    lines = [line for line in re.split(r"\r\n?|\n", text) if line.strip(' \t,;"')]
+    # A text file is a table only if every line is divided: a name such as "bat, animal" is still one name.
+    share = 0.5 if kind_of(path) in (".csv", ".tsv") else 0.999
+    marks = [mark for mark in DELIMITERS if sum(len(split_line(line, mark)) > 1 for line in lines) > share * len(lines)]
+    if not marks:
+        names = [split_line(line, "\t")[0] for line in lines]
+        names = names[1:] if names and roles.plain(names[0]) in ("labelname", "displayname", "classname") else names
+        return ClassList(names, list(names), is_names_only=True)
+
+    rows = [split_line(line, marks[0]) for line in lines]
+    width = max(len(row) for row in rows)
+    rows = [row + [""] * (width - len(row)) for row in rows]
+    label, name, extras = 0, 1, {}
+    for number, row in enumerate(rows[:10]):
+        keys = [roles.plain(cell) for cell in row]
+        found_label = next((keys.index(key) for key in _LABEL_COLUMNS if key in keys), None)
+        found_name = next(
+            (keys.index(key) for key in _NAME_COLUMNS if key in keys and keys.index(key) != found_label), None
+        )
+        if found_label is not None and (found_name is not None or keys[found_label] == "labelname"):
+            label, name, rows = found_label, found_label if found_name is None else found_name, rows[number + 1 :]
+            extras = {cell: index for index, cell in enumerate(row) if cell and index not in (label, name)}
+            break
+    if blank := next((row for row in rows if not row[label]), None):
+        raise OidsqlError(f"{path}: the row {','.join(blank)[:80]!r} has no class id. Put the id first, then the name.")
+    attributes = {column: [row[index] or None for row in rows] for column, index in extras.items()}
+    return ClassList([row[label] for row in rows], [row[name] or None for row in rows], attributes=attributes)

@@ -1,0 +1,65 @@
+"""A table with one box in each row: Open Images' files, COCO's results, and any other whose column names we know."""
+
+from __future__ import annotations
+
+from oidsql.formats.format import Format, GivenPredictions, GivenTruth, Reader
+from oidsql.formats.reading.json_table import JsonTable
+from oidsql.formats.reading.rows import predicted, read_objects
+from oidsql.formats.reading.source import Source, Truth
+from oidsql.model.errors import OidsqlError
+
+RESULT_KEYS = ("image_id", "category_id", "bbox", "score")
+
+
+def _read_truth(given: GivenTruth) -> Truth:
+    table = given.table()
+    if given.header().has("prediction_string") or (isinstance(table, JsonTable) and "score" in table.first):
+        raise OidsqlError(f"{table.name} holds predictions. Name the ground truth first, then the predictions.")
+    objects = read_objects(given.reading, table)
+    is_voc = "difficult_flag" in objects.columns and "group_flag" not in objects.columns
+    truth = Truth("table", "coco-bbox" if objects.units else "voc" if is_voc else "oid-challenge", objects=[objects])
+    truth.numeric_image_ids = table.has_integers(table.names.index(objects.spellings["image_id"]))
+    return truth
+
+
+def _read_predictions(given: GivenPredictions) -> Source:
+    reading, table = given.reading, given.table()
+    if isinstance(table, JsonTable):
+        if not table.first:
+            table.expect(RESULT_KEYS)
+        elif "segmentation" in table.first or "keypoints" in table.first:
+            table.expect(["bbox"])
+    rows = predicted(reading, table)
+    header = rows.header
+    rows.need("score")
+    rows.need("label")
+    if header.has("segmentation") and header.has("mask_width"):
+        # The challenge takes a mask's box from the mask, whatever the other columns say.
+        rows.take("segmentation", "mask_width")
+        rows.need("mask_height")
+        source = rows.source("detections")
+        source.sized_by, source.units = "segmentation", "fractions"
+        return source
+    # As in COCO's tools, the first result decides what gives every result its size.
+    first = getattr(table, "first", {})
+    shapes = [shape for shape in ("segmentation", "keypoints") if header.has(shape) and (not first or first.get(shape))]
+    has_box = rows.take_box() and (not first or rows.units is None or bool(first.get("bbox")))
+    if given.needs_place and not has_box and not shapes and not rows.box_format:
+        raise rows.missing_box()
+    if reading.keeps_shapes or not has_box:
+        rows.take(*shapes)
+    source = rows.source("detections")
+    source.allows_gaps = rows.units is None and all(
+        table.is_read_exactly(rows.fields[name][0]) for name in rows.box_columns
+    )
+    if shapes and not has_box:
+        source.sized_by, source.units = shapes[0], "pixels"
+    return source
+
+
+FORMAT = Format(
+    "table",
+    truth=Reader(lambda given: not given.sections, _read_truth),
+    predictions=Reader(lambda given: True, _read_predictions),
+    is_tabular=True,
+)

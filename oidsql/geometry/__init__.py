@@ -1,0 +1,9 @@
+"""One module for each kind of shape."""
+
+from oidsql.geometry.box import Box
+from oidsql.geometry.box_pair import BoxPair
+from oidsql.geometry.keypoints import Keypoints
+from oidsql.geometry.label import Label
+from oidsql.geometry.mask import Mask
+
+GEOMETRIES = (Box, BoxPair, Keypoints, Label, Mask)

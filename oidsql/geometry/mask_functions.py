@@ -1,0 +1,143 @@
+"""Masks as SQL functions. pycocotools rasterises and measures overlap; masks stay run-length encoded throughout."""
+
+from __future__ import annotations
+
+import base64
+import json
+import zlib
+from pathlib import Path
+from typing import Any
+
+from oidsql.engine.database import Database
+from oidsql.engine.system import require
+from oidsql.geometry.run_lengths import measure
+
+MOST_PIXELS = 1 << 30
+LONGEST_RUNS = 16_000_000
+# Rasterising takes memory in proportion to a polygon's outline.
+FURTHEST_VERTEX, LONGEST_OUTLINE = 1e6, 2e7
+_DECODED = "struct(runs varchar, area double, x double, y double, width double, height double, fault varchar)"
+_PNG = "struct(segmentation varchar, width integer, height integer)"
+
+
+def _coco() -> Any:
+    return require("pycocotools.mask", "masks", "Evaluating masks")
+
+
+def _rasterise(rings: Any, height: int, width: int) -> str:
+    rings = [ring for ring in ([rings] if rings and not isinstance(rings[0], list) else rings) if len(ring) >= 6]
+    for ring in rings:
+        extent = max(ring) - min(ring)
+        if (
+            not abs(sum(ring)) < FURTHEST_VERTEX * len(ring)
+            or extent > FURTHEST_VERTEX
+            or extent * len(ring) > LONGEST_OUTLINE
+        ):
+            raise ValueError("a polygon is far larger than any image")
+    coco = _coco()
+    if not rings:
+        return _compress([height * width], height, width)
+    parts = coco.frPyObjects(rings, height, width)
+    return str((parts[0] if len(parts) == 1 else coco.merge(parts))["counts"].decode())
+
+
+def _compress(counts: list[int], height: int, width: int) -> str:
+    if sum(counts) != height * width or min(counts) < 0:
+        raise ValueError(f"its run lengths do not add up to {width} x {height} pixels")
+    return str(_coco().frPyObjects({"size": [height, width], "counts": counts}, height, width)["counts"].decode())
+
+
+def _to_runs(written: str, height: int, width: int) -> str:
+    """Polygons, a list of run lengths or the challenge's base64, as COCO's compressed string."""
+    if written[:1] == "[":
+        return _rasterise(json.loads(written), height, width)
+    if written[:1] == "{":
+        return _compress(json.loads(written)["counts"], height, width)
+    unpacker = zlib.decompressobj()
+    # Python's own `str(bytes)` is a common way to write these.
+    runs = unpacker.decompress(base64.b64decode(written.removeprefix("b'").rstrip("'"), validate=True), LONGEST_RUNS)
+    if not unpacker.eof:
+        raise ValueError("it is cut short, or unpacks to over 16 MB")
+    return runs.decode("ascii")
+
+
+def _decode(runs: Any, written: Any, heights: Any, widths: Any) -> Any:
+    """Each mask comes either as compressed `runs` or `written` in another form."""
+    import pyarrow as pa
+
+    runs, heights, widths = runs.to_pylist(), heights.to_pylist(), widths.to_pylist()
+    faults: list[str | None] = [None] * len(runs)
+    for index, other in enumerate(written.to_pylist()):
+        height, width = heights[index] or 0, widths[index] or 0
+        try:
+            if runs[index] is None and other is None:
+                raise ValueError("there is none")
+            if min(height, width) <= 0 or height * width > MOST_PIXELS:
+                raise ValueError(f"its size, {width} x {height}, is unknown, zero or over the limit of 2^30 pixels")
+            if runs[index] is None:
+                runs[index] = _to_runs(other, height, width)
+        except (ValueError, TypeError, KeyError, OverflowError, RecursionError, zlib.error) as error:
+            faults[index], runs[index], heights[index], widths[index] = str(error), "1", 1, 1
+    # pycocotools loops forever on runs that do not fill the image, so nothing reaches it unchecked.
+    is_whole, *measures = measure(runs, heights, widths)
+    for index in (~is_whole).nonzero()[0]:
+        faults[index] = f"its run lengths do not add up to {widths[index]} x {heights[index]} pixels"
+    columns = [pa.array(runs, pa.string()), *map(pa.array, measures), pa.array(faults, pa.string())]
+    return pa.StructArray.from_arrays(columns, ["runs", "area", "x", "y", "width", "height", "fault"])
+
+
+def _overlaps(detections: Any, boxes: Any, are_groups: Any, heights: Any, widths: Any) -> Any:
+    """For each row, every detection against every box. pycocotools compares only masks whose boxes intersect."""
+    import numpy as np
+    import pyarrow as pa
+
+    iou = _coco().iou
+    columns = (column.to_pylist() for column in (detections, boxes, are_groups, heights, widths))
+    matrices = [
+        iou(
+            [{"size": (height, width), "counts": runs} for runs in found],
+            [{"size": (height, width), "counts": runs} for runs in truth],
+            groups,
+        ).ravel()
+        for found, truth, groups, height, width in zip(*columns, strict=True)
+    ]
+    offsets = np.cumsum([0, *map(len, matrices)], dtype=np.int32)
+    return pa.ListArray.from_arrays(offsets, np.concatenate([[], *matrices]))
+
+
+def register(db: Database) -> None:
+    _coco()
+    db.add_function("decode_mask", _decode, ["varchar", "varchar", "integer", "integer"], _DECODED)
+    db.add_function("mask_overlaps", _overlaps, ["blob[]", "blob[]", "boolean[]", "integer", "integer"], "double[]")
+
+
+def register_png_reader(db: Database, folder: Path) -> None:
+    """`png_mask(name)` is null for a file that is missing or unreadable."""
+    image = require("PIL.Image", "masks", "Reading PNG masks")
+    _coco()
+    paths = {path.name: path for path in folder.rglob("*.png")}
+
+    def read(name: str | None) -> dict[str, object] | None:
+        import numpy as np
+
+        try:
+            with image.open(paths[Path(name or "").name], formats=["PNG"]) as png:
+                pixels = np.asarray(png if png.mode in ("1", "L", "P", "I;16") else png.convert("RGB")) != 0
+        except (KeyError, OSError, SyntaxError, ValueError, image.DecompressionBombError):
+            return None
+        pixels = pixels.any(axis=2) if pixels.ndim == 3 else pixels
+        runs = _coco().encode(np.asfortranarray(pixels, dtype=np.uint8))["counts"]
+        return {"segmentation": pack(runs), "width": pixels.shape[1], "height": pixels.shape[0]}
+
+    def read_all(names: Any) -> Any:
+        import pyarrow as pa
+
+        kind = pa.struct({"segmentation": pa.string(), "width": pa.int32(), "height": pa.int32()})
+        return pa.array([read(name) for name in names.to_pylist()], kind)
+
+    db.add_function("png_mask", read_all, ["varchar"], _PNG)
+
+
+def pack(runs: bytes) -> str:
+    """Compressed run lengths as the challenge's files write them."""
+    return base64.b64encode(zlib.compress(runs, zlib.Z_BEST_COMPRESSION)).decode()

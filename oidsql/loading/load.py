@@ -1,0 +1,64 @@
+"""The order in which inputs are loaded and checked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from oidsql.engine.progress import Progress
+from oidsql.engine.workspace import Workspace
+from oidsql.formats.format import is_path
+from oidsql.formats.reading import roles
+from oidsql.formats.reading.files import COMPRESSED, Files
+from oidsql.formats.reading.source import Reading
+from oidsql.loading import diagnosis, fit, predictions, stored
+from oidsql.loading.loaded import Loaded
+from oidsql.loading.recognition import split_predictions
+from oidsql.loading.truth import load_truth
+from oidsql.model.dataset import Dataset
+from oidsql.model.errors import OidsqlError
+from oidsql.model.options import Inputs, several
+from oidsql.model.protocol import Protocol
+from oidsql.store.folder import Folder
+
+# Compressed text is about a quarter of its size.
+UNPACKED = 4
+
+
+def input_bytes(inputs: Inputs) -> int:
+    given = [inputs.ground_truth, inputs.labels, inputs.masks, *split_predictions(inputs.predictions)]
+    paths = [Path(item) for item in given if is_path(item)]
+    files = [file for path in paths for file in (path.glob("*.parquet") if path.is_dir() else [path]) if file.is_file()]
+    return sum(file.stat().st_size * (UNPACKED if file.suffix in COMPRESSED else 1) for file in files)
+
+
+def load(
+    workspace: Workspace,
+    inputs: Inputs,
+    folder: Folder | None,
+    progress: Progress,
+    *,
+    protocol_for: Callable[[Dataset], Protocol] | None = None,
+    keeps_extras: bool = True,
+    keeps_shapes: bool = True,
+) -> tuple[Loaded, list[str]]:
+    """Make the `input_*` tables, and give the warnings so far. `folder` is the ground truth, if that is a stored one.
+
+    With `protocol_for`, which chooses one for the ground truth, inputs that do not fit it are refused early.
+    """
+    db, files = workspace.db, Files(workspace.scratch, several(inputs.encoding))
+    reading = Reading(db, files, roles.parse_columns(inputs.columns), set(), keeps_shapes, keeps_extras)
+    loaded = stored.mount(db, folder) if folder and inputs.is_truth_alone else load_truth(reading, inputs, folder)
+    protocol = protocol_for(loaded.data) if protocol_for else None
+    if protocol:
+        fit.check_truth(db, loaded.data, protocol)
+        if inputs.expanded and not protocol.judging.expands:
+            raise OidsqlError(f"{protocol.name} expands nothing, so --expanded does not apply. Leave it out.")
+    if loaded.staged:
+        progress.stage("Reading the predictions", db.watch() if progress.is_shown else lambda: 0.0)
+        needs_place = protocol.geometry.has_place if protocol else not loaded.data.has_only_labels
+        loaded = predictions.load_predictions(reading, inputs, loaded, needs_place=needs_place)
+    warnings = diagnosis.check_ids(db, loaded.data, protocol.judging if protocol else None)
+    if protocol:
+        fit.check_predictions(db, loaded.data, protocol)
+    return loaded, [*loaded.data.notes, *warnings]

@@ -1,0 +1,1 @@
+"""Frozen values that every other package shares. Nothing here reads a file or runs SQL."""

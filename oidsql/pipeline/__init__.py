@@ -1,1 +1,0 @@
-"""Orders the SQL stages: expand, filter, overlap, match, rank and metrics."""

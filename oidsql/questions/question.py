@@ -1,0 +1,44 @@
+"""What a question says about itself."""
+
+from typing import ClassVar
+
+from oidsql.engine.step import Query
+from oidsql.model.errors import OidsqlError
+from oidsql.model.options import Options
+from oidsql.model.protocol import Protocol
+from oidsql.questions.runs.session import Session
+
+
+class Question(Options, frozen=True):
+    """A subclass's fields are its options, and its docstring is its help."""
+
+    # Its name on a `Run`, and on the command line: a command, or a command and the flag that chooses this question.
+    method: ClassVar[str]
+    command: ClassVar[str]
+    # Whether it can read columns of a table of images that is joined to the run.
+    reads_joined_images: ClassVar[bool] = False
+
+    def step(self, session: Session) -> Query:
+        raise NotImplementedError
+
+    def rematches_under(self, protocol: Protocol) -> Protocol | None:
+        """Another protocol, if the run's inputs must first be matched again by it."""
+        return None
+
+    def note(self, session: Session) -> str | None:
+        """What a reader of the table must know."""
+        return None
+
+    def gate(self, session: Session, rows: Query) -> list[str]:
+        """If it `is_gated`, a sentence for each of the answer's rows that fails."""
+        return []
+
+    @property
+    def is_gated(self) -> bool:
+        return False
+
+
+def checked_row_limit(limit: int | None) -> int | None:
+    if limit is not None and limit < 0:
+        raise OidsqlError(f"--limit is {limit}, but cannot be negative.")
+    return None if limit is None else int(limit)

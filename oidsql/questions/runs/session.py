@@ -1,0 +1,199 @@
+"""A folder, opened for queries on an in-memory connection. Views and macros are made when a query first names them."""
+
+from __future__ import annotations
+
+import copy
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from oidsql.engine import outputs, syntax
+from oidsql.engine.partitions import Share, shares
+from oidsql.engine.relations import AllRows
+from oidsql.engine.step import Query, Step
+from oidsql.engine.workspace import Workspace
+from oidsql.geometry.box import Box
+from oidsql.model.errors import OidsqlError, QueryError
+from oidsql.model.options import Resources
+from oidsql.model.results import Results, Row
+from oidsql.questions.runs.catalog import public_views, view_named
+from oidsql.questions.runs.views import Ranked, StoredColumns, TypedErrors, View, definition
+from oidsql.scoring.declarations import stored_protocol, stored_results
+from oidsql.store.folder import Folder
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# What a detection takes in a step that holds them all.
+BYTES_PER_DETECTION = 150
+
+
+def _read_by(step: Step, text: str) -> set[str]:
+    """Of all that a step can read, what this rendering of it does."""
+    code = re.sub(r"(?m)^--.*", "", text)
+    return {name for name in step.reads if name in code}
+
+
+class Session:
+    def __init__(self, folder: Folder, resources: Resources) -> None:
+        self.folder, self.data = folder.whole(), folder.dataset
+        # Of a dataset's protocol, only the geometry is used.
+        self.protocol = (
+            stored_results(folder).protocol if folder.is_run else stored_protocol(folder).replace(geometry=Box())
+        )
+        self.workspace = Workspace(resources)
+        self.db, self.scratch = self.workspace.db, self.workspace.scratch
+        self.detection_shares = shares(self.data.detections.rows, BYTES_PER_DETECTION, self.db.memory)
+        # The tables of image attributes that were joined to the run, each with its columns.
+        self.joins: dict[str, list[str]] = {}
+        # Each relation that was made, and whether what it reads in passes was computed too.
+        self._made: dict[str, bool] = {}
+        self._making = threading.RLock()
+
+    def close(self) -> None:
+        self.workspace.close()
+
+    def sibling(self) -> Session:
+        """The same views on another connection, for another thread."""
+        other = copy.copy(self)
+        other.db = self.db.sibling()
+        return other
+
+    @property
+    def results(self) -> Results:
+        self.need_run("figures")
+        return stored_results(self.folder)
+
+    def need_run(self, what: str) -> None:
+        if not self.folder.is_run:
+            raise OidsqlError(
+                f"{self.folder.path} is a dataset, not a run, so it has no {what}.\n"
+                f"Evaluate it first: oidsql evaluate {self.folder.path} --out RUN"
+            )
+
+    @property
+    def parallel_queries(self) -> int:
+        """How many of the heaviest queries fit in memory at once."""
+        room = self.db.memory // (self.data.detections.rows * BYTES_PER_DETECTION * 4 + 1)
+        return int(max(1, min(self.db.threads, 4, room)))
+
+    @property
+    def most_groups(self) -> int:
+        return self.folder.manifest.counts["boxes"] * len(self.protocol.matching.ranges) + self.data.images.rows
+
+    def definition(self, name: str) -> Step:
+        is_large = len(self.detection_shares) > 1
+        folder = self.folder
+        return definition(
+            View(name, self.protocol, self.data, folder.is_run, folder.manifest.summary, self.joins, is_large)
+        )
+
+    def join(self, table: str, columns: list[str]) -> None:
+        self.joins[table] = columns
+        self._made.clear()
+
+    def _stored(self, table: str, *, is_wide: bool) -> StoredColumns:
+        """Only `wide_*` has the user's columns, whose names could otherwise shadow those in our own queries."""
+        rows = self.folder.scan(table)
+        if table not in ("objects", "detections", "images", "classes"):
+            return StoredColumns(rows, (), {})
+        hidden = () if is_wide or table == "objects" else self.data.table(table).attributes
+        shown = [name for name in self.data.shown_columns(table) if name not in hidden]
+        return StoredColumns(rows, hidden, self.db.without_nan(rows, shown) if shown else {})
+
+    def _make(self, name: str, computes: bool) -> None:
+        if name in self._made and self._made[name] >= computes:
+            return
+        layer, _, table = name.partition("_")
+        is_final = True
+        if layer in ("stored", "wide") and table in self.folder.tables:
+            self.db.view(name, self._stored(table, is_wide=layer == "wide"), shared=True)
+        elif (entry := view_named(name)) and (self.folder.is_run or not entry.needs_run):
+            step = self.definition(name)
+            text, every = str(step), self._shares(step) if entry.parameters is None else []
+            needed = sorted(_read_by(step, text + entry.signature) - {name})
+            for other in needed:
+                self._make(other, computes)
+            is_final = (computes or len(every) < 2) and all(self._made[other] for other in needed)
+            if entry.parameters:
+                self.db.macro(entry.signature, text)
+            else:
+                self.db.view(name, self._in_passes(step) if computes and len(every) > 1 else text, shared=True)
+        self._made[name] = is_final
+
+    def _shares(self, step: Step) -> list[Share]:
+        if isinstance(step, Ranked):
+            return shares(self.folder.manifest.counts["tp"], step.ranked_by().bytes_per_hit, self.db.memory)
+        return self.detection_shares if isinstance(step, TypedErrors) else [Share()]
+
+    def _in_passes(self, step: Step) -> Step:
+        """A step with the same rows, for which whatever would not fit in memory has been computed share by share."""
+        if len(every := self._shares(step)) == 1:
+            return step.replace(**{name: self._in_passes(inner) for name, inner in step.nested().items()})
+        paths = [self.scratch.file(".parquet") for _ in every]
+        for share, path in zip(every, paths, strict=True):
+            self.db.copy(step.replace(share=share), path)
+        stored = outputs.relation(paths)
+        return step.replace(stored_curves=stored) if isinstance(step, Ranked) else AllRows(stored)
+
+    def materialise(self, name: str) -> None:
+        """Compute a view once, for several queries that read it."""
+        with self.prepared(AllRows(name)) as rows:
+            if len(self.detection_shares) == 1:  # Otherwise it is in working files already.
+                self.db.table(table := self.db.unique(name), rows, shared=True)
+                self.db.view(name, AllRows(table), shared=True)
+
+    @contextmanager
+    def prepared(self, query: Query, *, computes: bool = True) -> Iterator[str]:
+        """Makes what the query reads, yields the SQL to run, and explains a failure of it."""
+        self.folder.check_unchanged()
+        try:
+            text = str(query)
+            if isinstance(query, Step):
+                names = _read_by(query, text)
+            elif syntax.EVERYTHING in (names := syntax.relations_named(self.db, text)):
+                names |= {entry.name for entry in public_views()}
+            with self._making:
+                for name in sorted(names):
+                    self._make(name, computes)
+            fitted = self._in_passes(query) if computes and isinstance(query, Step) else query
+            yield text if fitted == query else str(fitted)
+        except QueryError as error:
+            raise self._explained(error) from None
+        self.folder.check_unchanged()
+
+    def _explained(self, error: QueryError) -> OidsqlError:
+        text = str(error)
+        is_stored = any(str(self.folder.file(table)) in text for table in self.folder.tables)
+        if (is_stored and "LINE" not in text.split(".parquet")[0]) or re.search(
+            "TProtocolException|[Ss]nappy decompression", text
+        ):
+            return self.folder.damaged(text.splitlines()[0])
+        if missing := re.search(r'(?:Table|Function) with name "?(\w+)"? does not exist', text):
+            if view_named(missing[1]) or missing[1].startswith("stored_"):
+                self.need_run(f"`{missing[1].removeprefix('stored_')}`")
+            names = ", ".join(entry.name for entry in public_views())
+            return QueryError(f"There is no view, macro or function `{missing[1]}`. The views and macros are: {names}.")
+        # A bad value is found only as the query runs, deep inside SQL that the user did not write.
+        is_deep = text.startswith(("Conversion Error", "Invalid Input"))
+        return QueryError(text.partition("\n\nLINE")[0]) if is_deep else error
+
+    def kept(self, query: Query) -> AllRows:
+        """A step that gives the same rows again without computing them."""
+        with self.prepared(query) as sql:
+            self.db.table(name := self.db.unique("kept_rows"), sql, shared=True)
+        return AllRows(name)
+
+    def arrow(self, query: Query) -> pa.Table:
+        with self.prepared(query) as sql:
+            return self.db.arrow(sql)
+
+    def rows(self, query: Query) -> list[Row]:
+        with self.prepared(query) as sql:
+            return self.db.rows(sql)
+
+    def columns(self, query: Query) -> dict[str, str]:
+        with self.prepared(query, computes=False) as sql:
+            return self.db.columns(sql)

@@ -1,0 +1,101 @@
+"""The steps that define a folder's views and macros."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from oidsql.engine.partitions import Share
+from oidsql.engine.step import Step
+from oidsql.model.dataset import Dataset
+from oidsql.model.protocol import Protocol, Range
+from oidsql.model.repairs import REPAIRS, Repair
+from oidsql.questions.runs.measure import Measure, measure_of
+from oidsql.scoring.ranking import Ranking
+
+
+class Ranked(Step, frozen=True, kw_only=True):
+    """A step that includes `rank/in_passes.jinja`. `Session` fills these in where memory needs it."""
+
+    share: Share = Share()
+    stored_curves: str | None = None
+
+    def ranked_by(self) -> Ranking:
+        raise NotImplementedError
+
+
+class StoredColumns(Step, frozen=True):
+    template = "store/without_nan"
+    rows: str
+    hidden: Sequence[str]
+    # The SQL of each column that can hold NaN, without it.
+    cleaned: Mapping[str, str]
+
+
+class View(Step, frozen=True):
+    name: str
+    protocol: Protocol
+    data: Dataset
+    is_run: bool
+    summary: Mapping[str, float | None]
+    # The tables of image attributes that were joined to the run, each with its columns.
+    joins: Mapping[str, Sequence[str]]
+    # Whether the detections are too many to hold in memory.
+    is_large: bool
+
+    @property
+    def path(self) -> str:
+        return f"views/{self.name}"
+
+
+class TypedErrors(Step, frozen=True):
+    template = "views/typed_errors"
+    protocol: Protocol
+    share: Share = Share()
+
+
+class ErrorCosts(Ranked, frozen=True):
+    template = "views/error_costs"
+    protocol: Protocol
+    data: Dataset
+    is_large: bool
+    repairs: Sequence[Repair]
+    ranking: Ranking
+
+    def ranked_by(self) -> Ranking:
+        return self.ranking
+
+
+class OverSelection(Step, frozen=True):
+    """A macro that ranks the user's own selection or, with `is_whole`, everything."""
+
+    name: str
+    protocol: Protocol
+    data: Dataset
+    measure: Measure
+    is_whole: bool = False
+    # A macro is one statement, so it ranks in one pass.
+    share: Share = Share()
+    stored_curves: None = None
+
+    @property
+    def path(self) -> str:
+        return f"views/{self.name}"
+
+
+def definition(view: View) -> Step:
+    """Most views need no more than a `View` has."""
+    protocol, data = view.protocol, view.data
+    match view.name:
+        case "typed_errors":
+            return TypedErrors(protocol)
+        case "error_costs":  # Each repair is a lane of its own, after one that repairs nothing.
+            lanes = protocol.replace(
+                thresholds=protocol.matching.thresholds[:1], ranges=(Range(""),) * (len(REPAIRS) + 1)
+            )
+            return ErrorCosts(protocol, data, view.is_large, REPAIRS, Ranking(lanes, range(len(REPAIRS) + 1)))
+        case "ap_of":
+            return OverSelection(view.name, protocol, data, measure_of(protocol))
+        case "class_ap_of" | "curves_of":
+            measure = measure_of(protocol, overall=False, per_class=True, is_drawn=view.name == "curves_of")
+            return OverSelection(view.name, protocol, data, measure)
+    return view

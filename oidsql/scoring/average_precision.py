@@ -1,0 +1,68 @@
+"""Scoring by average precision: ranks what matching left, class by class, and takes the means."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from oidsql.engine import outputs
+from oidsql.engine.database import Database
+from oidsql.engine.relations import AllRows, between
+from oidsql.engine.workers import Threads
+from oidsql.model.errors import OidsqlError
+from oidsql.model.protocol import Protocol
+from oidsql.model.results import Scores
+from oidsql.scoring.plan import Plan, RankingTask
+from oidsql.scoring.ranking import Ranking
+from oidsql.scoring.steps import ClassCurves, ClassMetrics, Counts, RankedHits, Summary, SummaryWithTallies, TiedHits
+
+# Among more detections and classes than these, every eighth class stands for all in the count of tied scores.
+MANY_DETECTIONS, MANY_CLASSES, STRIDE = 1_000_000, 100, 8
+
+
+def _rank(db: Database, curves: ClassCurves, ties: TiedHits | None) -> tuple[str | Path, tuple[int, ...]]:
+    return outputs.put(db, "class_curves", curves), db.values(ties)[0] if ties else (0, 0)
+
+
+def _steps(plan: Plan, left: list[Any], task: RankingTask | None) -> tuple[ClassCurves, TiedHits | None]:
+    """For the classes of one task or, with None, for the pool of all."""
+    protocol, data = plan.protocol, plan.data
+    classes = (task.first_class, task.last_class) if task else (0, data.classes.rows)
+    if plan.on_disk:
+        outcomes = outputs.relation_of(left, task.bucket if task else None)
+    else:
+        outcomes = between(outputs.relation(left), "class_key", *classes)
+    ranking = Ranking(protocol, range(len(protocol.matching.ranges)))
+    if task is None:
+        return ClassCurves(outcomes, classes, True, "pool_tie", protocol.scoring.pools_empty_classes, ranking), None
+    stride = STRIDE if data.detections.rows > MANY_DETECTIONS and data.classes.rows > MANY_CLASSES else 1
+    ties = TiedHits(outcomes, stride) if protocol.reference.is_unstable else None
+    return ClassCurves(outcomes, classes, False, "class_tie", True, ranking), ties
+
+
+def every_figure(protocol: Protocol) -> Summary:
+    figures = protocol.scoring.figures
+    if all(figure.measure in ("ap", "recall") and not figure.cap for figure in figures):
+        return Summary(figures, protocol.matching)
+    return SummaryWithTallies(
+        figures, protocol.matching, sorted({part.cap for figure in figures for part in figure.plain if part.cap})
+    )
+
+
+def score(db: Database, plan: Plan, workers: Threads, matched: list[dict[str, Any]]) -> Scores:
+    protocol, scoring = plan.protocol, plan.protocol.scoring
+    left = [task["entries" if plan.on_disk else "outcomes"] for task in matched]
+    tasks = [*([None] if scoring.is_pooled else []), *(plan.ranking_tasks if scoring.has_class_figures else [])]
+    ranked = workers.run("Ranking", _rank, [_steps(plan, left, task) for task in tasks], plan.workers)
+    outputs.drop(db, left)
+    db.view("class_curves", AllRows(outputs.relation([curves for curves, _ in ranked])))
+    for found, counted in db.values(RankedHits(protocol.judging, protocol.matching, scoring)):
+        raise OidsqlError(
+            f"A curve has {found:g} hits where matching counted {counted:g}, so working files were lost or changed.\n"
+            "No figure is given. Evaluate again, with a --temp-dir that no other program clears."
+        )
+    db.table("result_class_metrics", ClassMetrics(plan.data, protocol.judging, protocol.matching, scoring))
+    classes = db.rows(AllRows("result_class_metrics", without=["class_key"], order=["class_key"]))
+    tallies = dict(db.values(Counts(plan.data.detections.rows)))
+    hits, tied = (sum(ties[place] for _, ties in ranked) for place in (0, 1))
+    return Scores(db.row(every_figure(protocol)), classes, tallies, tied / max(hits, 1))

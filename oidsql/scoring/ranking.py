@@ -1,0 +1,98 @@
+"""Which lanes one use of `sql/rank/average_precision.jinja` computes, and how."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from oidsql.model.protocol import Protocol
+from oidsql.model.value import Value
+
+# What a hit takes in the lists that ranking keeps, which cannot spill to disk.
+BYTES_PER_HIT = 80
+
+
+class Variant(Value, frozen=True):
+    """A range, or a range within one resample of the images."""
+
+    range_index: int
+    # The position of its first lane.
+    shift: int
+    resample: int | None
+
+
+class Ranking(Value, frozen=True):
+    protocol: Protocol
+    ranges: Sequence[int]
+    # One threshold's position, or None for all.
+    threshold: int | None = None
+    resamples: int = 0
+    # Whether the hits of one curve belong to several groups of boxes.
+    is_grouped: bool = False
+    # The most steps in an all-points curve, or None for one at every hit.
+    resolution: int | None = None
+
+    @property
+    def first_threshold(self) -> int:
+        return self.threshold or 0
+
+    @property
+    def width(self) -> int:
+        return len(self.protocol.matching.thresholds) if self.threshold is None else 1
+
+    @property
+    def variants(self) -> list[Variant]:
+        resamples: Sequence[int | None] = range(self.resamples) if self.resamples else [None]
+        return [
+            Variant(index, index * len(self.protocol.matching.thresholds) + self.first_threshold, resample)
+            for index in self.ranges
+            for resample in resamples
+        ]
+
+    @property
+    def lanes(self) -> int:
+        return sum(self.protocol.matching.lanes(index, self.threshold) for index in self.ranges)
+
+    @property
+    def first_lanes(self) -> int:
+        return sum(self.protocol.matching.lanes(index, self.first_threshold) for index in self.ranges)
+
+    @property
+    def lanes_type(self) -> str:
+        """The narrowest type for its lanes, since they are sorted."""
+        return "tinyint" if self.lanes < 2**7 else "smallint" if self.lanes < 2**15 else "bigint"
+
+    @property
+    def group_weight(self) -> float:
+        return self.protocol.judging.group_weight
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.protocol.judging.weighs_groups
+
+    @property
+    def is_tagged(self) -> bool:
+        return self.is_grouped or self.is_weighted
+
+    @property
+    def interpolates(self) -> bool:
+        return self.protocol.scoring.interpolation != "none"
+
+    @property
+    def points(self) -> tuple[float, ...]:
+        """The recall points that AP is a mean over, if it is one."""
+        return self.protocol.scoring.recall_points if self.protocol.scoring.interpolation == "sampled" else ()
+
+    @property
+    def steps(self) -> str | None:
+        """The template that merges hits into steps, unless each is a step."""
+        return "rank/sampled_steps.jinja" if self.points else "rank/bounded_steps.jinja" if self.resolution else None
+
+    @property
+    def fraction_bits(self) -> int:
+        """For an exact sum of the steps' areas. A bounded step can be many boxes wide."""
+        return 32 if self.resolution and not self.points else 54
+
+    @property
+    def bytes_per_hit(self) -> float:
+        copies = len(self.variants) * (2 if self.is_tagged else 1) / (2 if self.resamples else 1)
+        return copies * (1 + self.width / 4) * BYTES_PER_HIT

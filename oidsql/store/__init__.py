@@ -1,0 +1,1 @@
+"""Run and dataset folders, and their atomic replacement."""

@@ -1,8 +1,0 @@
-{# Half the width of the 95% interval of a figure, and with `per_class` of each class's too. #}
-{% from "macros/intervals.jinja" import margin %}
-select
-    {{ "label" if per_class else "null::varchar as label" }},
-    {{ margin("ap") }} as margin
-from ({{ resamples }}) as resamples
-group by all
-order by label nulls first

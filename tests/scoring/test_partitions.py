@@ -1,0 +1,119 @@
+"""One task, many tasks, working files on disk and a cluster all give the same bytes."""
+
+import json
+import os
+import signal
+import threading
+import time
+
+import pytest
+from distributed import Client, LocalCluster
+from support import evaluate_case, random_scene
+
+import oidsql
+from oidsql.engine import database
+from oidsql.questions.runs import session
+from oidsql.scoring import plan, ranking
+from oidsql.store import write
+
+CASES = [
+    "oid-random-ties",
+    "coco-random",
+    "lvis-fixed-random",
+    "omnilabel-random",
+    "vrd-random",
+    "oidseg-random",
+    "voc-weighted-random",
+]
+
+
+def manifest(folder):
+    """It holds the hash of every other file."""
+    return json.loads((folder / "manifest.json").read_text())
+
+
+@pytest.mark.parametrize("on_disk", [False, True])
+@pytest.mark.parametrize("name", CASES)
+def test_many_tasks_give_the_bytes_of_one(name, on_disk, tmp_path, monkeypatch):
+    monkeypatch.setattr(write, "ROW_GROUP", 500)
+    counts = evaluate_case(name, tmp_path, out=tmp_path / "one").counts
+    monkeypatch.setattr(
+        plan,
+        "TASK_ROWS",
+        (counts["detections"] + counts["objects"]) // (1 if "seg" in name else 3) * (4 if "seg" in name else 1),
+    )
+    monkeypatch.setattr(plan, "MOST_SCANS", 1)
+    monkeypatch.setattr(database, "LARGEST_IN_MEMORY", 0 if on_disk else 10**9)
+    monkeypatch.setattr(write, "MOST_GROUPS_AT_ONCE", 1)
+
+    assert len(evaluate_case(name, tmp_path)._evaluation.plan.matching_tasks) > 2
+    evaluate_case(name, tmp_path, out=tmp_path / "many")
+    assert manifest(tmp_path / "many") == manifest(tmp_path / "one")
+
+
+@pytest.fixture
+def cluster():
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(**options, worker_dashboard_address="127.0.0.1:0") as local,
+        Client(local, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(cluster, tmp_path, monkeypatch):
+    scene = random_scene(tmp_path, images=600)
+    scene.evaluate(out=tmp_path / "local")
+    evaluate_case("cocosegm-random", tmp_path, out=tmp_path / "local masks")
+    monkeypatch.setattr(plan, "TASK_ROWS", 1000)
+    shared, victim, finished_before = tmp_path / "shared", next(iter(cluster.run(os.getpid).values())), []
+    shared.mkdir()
+
+    def kill_mid_run():
+        deadline = time.monotonic() + 60
+        while not (finished := list(shared.glob("*/tallies_*.parquet"))) and time.monotonic() < deadline:
+            time.sleep(0.005)
+        os.kill(victim, signal.SIGKILL)
+        finished_before.extend(finished)
+
+    killer = threading.Thread(target=kill_mid_run)
+    killer.start()
+    address = cluster.scheduler.address
+    scene.evaluate(out=tmp_path / "remote", scheduler=address, temp_dir=shared)
+    killer.join()
+
+    assert 0 < len(finished_before) < 8
+    assert manifest(tmp_path / "remote") == manifest(tmp_path / "local")
+    monkeypatch.undo()
+    evaluate_case("cocosegm-random", tmp_path, out=tmp_path / "remote masks", scheduler=address, temp_dir=shared)
+    assert manifest(tmp_path / "remote masks") == manifest(tmp_path / "local masks")
+    assert list(shared.iterdir()) == []
+
+
+def test_a_run_opens_no_socket_and_leaves_nothing_behind(tmp_path, private_temp, monkeypatch):
+    import socket
+
+    monkeypatch.setattr(socket, "socket", None)
+    monkeypatch.setattr(database, "LARGEST_IN_MEMORY", 0)
+    scene = random_scene(tmp_path / "inputs")
+    monkeypatch.chdir(scene.folder)
+    with oidsql.evaluate(**scene.files()) as run:
+        assert run.sql("from detections").num_rows == len(scene.predictions)
+    assert list(private_temp.iterdir()) == []
+    assert sorted(path.name for path in scene.folder.iterdir()) == [
+        "boxes.csv",
+        "hierarchy.json",
+        "labels.csv",
+        "predictions.csv",
+    ]
+
+
+@pytest.mark.parametrize("name", ["oid-random-ties", "coco-random"])
+def test_a_report_made_in_passes_has_the_same_bytes(name, tmp_path, monkeypatch):
+    run = evaluate_case(name, tmp_path, out=tmp_path / "run")
+    whole, memory = run.report(tmp_path / "whole.html").read_bytes(), run.tables().db.memory
+    monkeypatch.setattr(session, "BYTES_PER_DETECTION", memory * 2 // run.counts["detections"])
+    monkeypatch.setattr(ranking, "BYTES_PER_HIT", memory // run.counts["tp"] // 8)
+    again = oidsql.open(tmp_path / "run")
+    assert again.report(tmp_path / "passes.html").read_bytes() == whole
+    assert len(list(again.tables().scratch.path.glob("*.parquet"))) > 4
