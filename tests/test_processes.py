@@ -168,3 +168,19 @@ def test_another_host_spares_working_files_in_use(demo, tmp_path):
         os.utime(path, (time.time() - 200_000,) * 2)
     subprocess.run([sys.executable, "-c", OTHER_HOST, "stats", demo / "baseline", "--temp-dir", tmp_path], check=True)
     assert run.errors() == expected
+
+
+@pytest.mark.parametrize(
+    ("ending", "code"), [(">&-", 0), ("2>&-", 0), (">/dev/full", 2), (">/dev/full 2>/dev/full", 2)]
+)
+def test_an_output_that_cannot_be_written_is_no_failed_gate(ending, code, demo):
+    line = [sys.executable, "-m", "oidsql", "slice", demo / "baseline", "--min-ap", "0"]
+    assert subprocess.run(["sh", "-c", f'"$@" {ending}', "sh", *line], capture_output=True).returncode == code
+
+
+def test_an_evaluation_of_boxes_imports_no_extra(demo):
+    code = "import sys, oidsql; oidsql.evaluate(*sys.argv[1:], protocol='voc'); print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", code, demo / "boxes.csv", demo / "baseline.csv"], capture_output=True, text=True
+    )
+    assert {"duckdb", "numpy", "PIL", "pycocotools", "distributed"} & set(done.stdout.split()) == {"duckdb"}

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import importlib
 import re
 from pathlib import Path
+from types import ModuleType
 from xml.etree import ElementTree
+
+from defusedxml import DefusedXmlException
 
 from oidsql.engine.step import Query, Step
 from oidsql.formats.format import Format, GivenPredictions, GivenTruth, Reader, is_path
@@ -24,13 +28,20 @@ class FromText(Step, frozen=True):
     flags: list[str]
 
 
+def _parser_for(content: bytes) -> ModuleType:
+    """defusedxml takes three times as long, a tenth of a VOC evaluation, and nothing can be declared without a `!`."""
+    return importlib.import_module("defusedxml.ElementTree") if b"!" in content else ElementTree
+
+
 def _parse(files: Files, path: Path) -> ElementTree.Element:
     with files.open(path) as stream:
         content = read_at_most(stream, LARGEST_TEXT_FILE, path)
-    if b"<!ENTITY" in content.replace(b"\0", b""):
-        raise OidsqlError(f"{path} declares XML entities, which are not allowed. Write their values out.")
     try:
-        root = ElementTree.fromstring(content.decode() if files.encoding(path) else content)
+        root: ElementTree.Element = _parser_for(content).fromstring(
+            content.decode() if files.encoding(path) else content
+        )
+    except DefusedXmlException:
+        raise OidsqlError(f"{path} declares XML entities, which are not allowed. Write their values out.") from None
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise OidsqlError(
             f"{path} is not well-formed XML: {error}.\nCorrect it. If it is not UTF-8, name its --encoding."

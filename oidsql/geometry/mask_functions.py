@@ -10,7 +10,6 @@ from typing import Any
 
 from oidsql.engine.database import Database
 from oidsql.engine.system import require
-from oidsql.geometry.run_lengths import measure
 
 MOST_PIXELS = 1 << 30
 LONGEST_RUNS = 16_000_000
@@ -64,6 +63,8 @@ def _to_runs(written: str, height: int, width: int) -> str:
 def _decode(runs: Any, written: Any, heights: Any, widths: Any) -> Any:
     """Each mask comes either as compressed `runs` or `written` in another form."""
     import pyarrow as pa
+
+    from oidsql.geometry.run_lengths import measure
 
     runs, heights, widths = runs.to_pylist(), heights.to_pylist(), widths.to_pylist()
     faults: list[str | None] = [None] * len(runs)

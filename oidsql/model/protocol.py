@@ -112,6 +112,11 @@ class Matching(Value, frozen=True):
         return {"best_box": 1, "greedy": min(MOST_THRESHOLDS, MOST_LANES // len(self.ranges))}[self.matches]
 
     @property
+    def most_ranges(self) -> int:
+        """Best-box matching takes several only as several measures of the same boxes."""
+        return {"best_box": 2 if self.repeats_boxes else 1, "greedy": MOST_LANES}[self.matches]
+
+    @property
     def least_overlaps(self) -> list[float]:
         """For each threshold, the lowest overlap that passes it."""
         passing = (min(threshold, self.highest_threshold) for threshold in self.thresholds)

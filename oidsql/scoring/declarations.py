@@ -37,7 +37,7 @@ def declaration_of(protocol: Protocol) -> dict[str, Any] | None:
 def _from_declaration(declared: Mapping[str, Any]) -> Protocol:
     """Its words go into SQL, so each is checked against what its field allows."""
     geometry = msgspec.convert(declared["geometry"], _GEOMETRIES[declared["geometry"]["name"]])
-    return msgspec.convert({**declared, "geometry": geometry}, Protocol)
+    return msgspec.convert({**declared, "geometry": {}}, Protocol).replace(geometry=geometry)
 
 
 def _checked(given: Protocol) -> Protocol:
@@ -61,7 +61,7 @@ def _checked(given: Protocol) -> Protocol:
             "each figure needs one of its ranges",
         ),
         (
-            matching.matches != "best_box" or len(matching.ranges) == 1 or matching.repeats_boxes,
+            len(matching.ranges) <= matching.most_ranges,
             "best-box matching takes one range",
         ),
         (not protocol.judging.group_weight or matching.has_groups, "a group weight needs the stage 'group'"),

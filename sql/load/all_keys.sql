@@ -1,6 +1,6 @@
 -- all_keys: the known images or classes, and those that only the predictions name.
 -- Grain: a row for each image, or each class.
--- Reads: the keys and the aliases of that kind
+-- Reads: `image_keys` and `image_aliases`, or `class_keys` and `class_aliases`
 select * from {{ kind }}_keys
 {% if has_strays %}
 union all by name

@@ -8,8 +8,7 @@ with to_find as (
 
 entries as (
     select {{ curve }} as curve_key, score, {{ tie }} as tie, is_group_hit::bigint as tag, hit_lanes, miss_lanes
-    from {{ outcomes }} as outcomes
-    where {{ keeps_empty_classes | literal }} or class_key in (select class_key from to_find)
+    from {{ outcomes }} as outcomes {{ "semi join to_find using (class_key)" * (not keeps_empty_classes) }}
 ),
 
 targets as (

@@ -66,3 +66,9 @@ def test_a_report_on_500_columns_needs_little_memory(tmp_path):
     scene.box_header += [f"a{number}" for number in range(500)]
     command("evaluate", *scene.arguments(), "--report", tmp_path / "r.html", "--memory-limit", "300MB")
     assert "<h3>a499</h3>" in (tmp_path / "r.html").read_text()
+
+
+def test_nan_is_missing_inside_lists_and_structs_too(tmp_path):
+    images = pa.table({"id": ["a"], "light": [{"lux": float("nan"), "readings": [1.0, float("nan")]}]})
+    run = Scene(tmp_path, [["a", "Car", *LEFT, 0]]).evaluate(images=images)
+    assert rows(run, "select light from images") == [({"lux": None, "readings": [1.0, None]},)]

@@ -119,6 +119,7 @@ def test_a_comparison_follows_the_config_and_names_the_keys_that_it_cannot(pair,
         ("errors A --min-score 0.5", "--min-score"),
         ("errors A --limit 3", "--limit"),
         ("report A --out r.md --image-folder .", "--image-folder"),
+        ("report A --out r.md --images images.csv", "--images"),
         ("evaluate A --show-sql --format json", "--format"),
         ("evaluate A --iou 0.5 --iou 0.7", "--iou"),
         ("evaluate A --mask-folder .", "--mask-folder"),
@@ -235,3 +236,25 @@ def test_an_attribute_that_moved_between_two_boxes_of_an_image_is_noticed():
     swap(truth["annotations"], "occluded")
     with pytest.raises(oidsql.OidsqlError, match="different values"):
         oidsql.compare(first, oidsql.evaluate(truth, results)).slice(by="occluded")
+
+
+def test_a_class_with_another_name_is_still_gated(tmp_path):
+    boxes = [["a", "Car", *LEFT, 0], ["b", "Dog", *LEFT, 0]]
+    a, b = (
+        Scene(tmp_path, boxes, [[*row[:2], 1, *LEFT]]).evaluate(protocol="voc", classes={"Car": name, "Dog": "Dog"})
+        for row, name in zip(boxes, ("Car", "Automobile"), strict=True)
+    )
+    assert oidsql.compare(a, b).failures(0.1, per_class=True) == [
+        "mAP for class Car fell by 1, more than --max-drop 0.1."
+    ]
+
+
+@pytest.mark.parametrize(
+    "change", [{"labels": [{"image_id": "a", "label": "Dog", "confidence": 0}]}, {"image_list": ["a"]}]
+)
+def test_under_other_options_the_ground_truth_must_be_equal_too(change, tmp_path):
+    scene = Scene(
+        tmp_path, [["a", "Car", *LEFT, 0], ["b", "Car", *LEFT, 0]], [["a", "Dog", 1, *LEFT], ["a", "Car", 1, *LEFT]]
+    )
+    with pytest.raises(oidsql.OidsqlError, match="different ground truth"):
+        oidsql.compare(scene.evaluate(), scene.evaluate(iou=0.7, **change))

@@ -142,6 +142,10 @@ def test_equivalent_predicates_give_the_rows_of_a_brute_force_count(seed, world)
         "not (wx != 'rain' or occ = 0) -- a comment",
         "occ = 1 and image_id in (select image_id from images where wx = 'rain')",
         "(wx, occ) in (select 'rain', 1)",
+        "wx.concat(occ) = 'rain1'",
+        "len(list_filter([occ], lambda flag: flag = 1 and wx = 'rain')) = 1",
+        "exists (select 1 where wx = 'rain' and occ = 1)",
+        "(select wx = 'rain' and occ = 1)",
         "case when wx = 'rain' then replace(wx, 'rain', '1')::integer = occ else false end",
     ],
 )
@@ -178,6 +182,7 @@ def test_a_comparison_with_too_many_values_to_try_says_nothing_of_a_false_positi
         ("", "not one SQL"),
         ("wx rain", "not one SQL"),
         ("occ = 1 from boxes", "not one SQL"),
+        ("random() < 0.5", "other values each time"),
         ("columns('wx') = 'rain'", "name each"),
     ],
 )
@@ -238,6 +243,12 @@ class TestSelections:
         for macro in ("ap_of", "class_ap_of"):
             assert rows(run, sure.format(macro)) == [(pytest.approx(26 / 101), 0.25)]
 
+    def test_the_selection_can_have_any_name(self, run):
+        for name in ("chosen", "members", "hits"):
+            assert rows(run, f"with {name} as (from boxes where box_id = 1) select boxes from ap_of('{name}')") == [
+                (1,)
+            ]
+
     def test_a_curve_is_drawn_in_the_lane_that_is_asked_for(self, run):
         strict = "with strict as (from boxes_at(0.75)) select recall, precision from curves_of('strict', iou := 0.75)"
         assert rows(run, strict) == [(0.25, 1), (0.5, 0.5)]
@@ -250,6 +261,8 @@ class TestSelections:
             "with mine as (from boxes_at(0.75)) from ap_of('mine')",
             "with mine as (from boxes_at(0.5, range_name := 'small')) from class_ap_of('mine')",
             "with mine as (from detections_at(0.75)) from curves_of(some_detections := 'mine')",
+            "with mine as (from boxes_at(0.75)) from curves_of('mine', range_name := 'all')",
+            "with mine as (from boxes_at(0.75)) from curves_of('mine', iou := 0.5)",
         ],
     )
     def test_rows_of_another_lane_are_refused(self, query, run):
@@ -274,3 +287,10 @@ def test_joined_tables_add_up(tmp_path):
     run = Scene(tmp_path, [["a", "Car", *LEFT, 0], ["b", "Car", *RIGHT, 0]]).evaluate()
     run.join_images([{"id": "a", "wx": "rain", "cam": 1}]).join_images([{"id": "a", "cam": 2}])
     assert rows(run, "select wx, cam from images where image_id = 'a'") == [("rain", 2)]
+
+
+def test_joined_sizes_give_the_geometry_and_cannot_contradict_the_run(tmp_path):
+    scene, sizes = Scene(tmp_path, [["a", "Car", *LEFT, 0]]), [{"id": "a", "width": 400, "height": 100}]
+    assert rows(scene.evaluate().join_images(sizes), "select pixel_area, aspect_ratio from boxes") == [(2500, 4)]
+    with pytest.raises(oidsql.OidsqlError, match="another size"):
+        scene.evaluate(images=[sizes[0] | {"width": 800}]).join_images(sizes)

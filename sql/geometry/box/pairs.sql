@@ -10,7 +10,8 @@ centred as (
     from entrants
 ),
 
-compared as (
+-- Materialized, or DuckDB would compute the overlap inside the join, and then again.
+compared as materialized (
     select {{ pair_columns() }}, {{ overlap("detections", "boxes", geometry.edge, "boxes.is_group") }} as overlap
     from centred as detections
     inner join targets as boxes on detections.pair_key = boxes.pair_key

@@ -1,0 +1,40 @@
+"""One format is chosen, or the user is asked."""
+
+import pytest
+from support import LEFT, ROOT, Scene, refusal, rows
+
+import oidsql
+from oidsql.formats import FORMATS
+
+
+def test_two_formats_that_fit_are_both_named_and_either_can_be_chosen(tmp_path):
+    (folder := tmp_path / "labels").mkdir()
+    corners = "<xmin>1</xmin><ymin>1</ymin><xmax>9</xmax><ymax>9</ymax>"
+    (folder / "a.xml").write_text(
+        f"<annotation><object><name>cat</name><bndbox>{corners}</bndbox></object></annotation>"
+    )
+    (folder / "a.txt").write_text("0 0.5 0.5 0.2 0.2\n")
+    assert "--truth-format voc or --truth-format yolo" in refusal(folder, [])
+    for name, label in (("voc", "cat"), ("yolo", "0")):
+        oidsql.import_dataset(folder, truth_format=name, out=tmp_path / name)
+        assert rows(oidsql.open(tmp_path / name), "select label from objects") == [(label,)]
+
+
+@pytest.mark.parametrize(
+    ("option", "words"),
+    [({"truth_format": "coco"}, "not in the format coco"), ({"predictions_format": "cvat"}, "Choose from")],
+)
+def test_a_format_that_does_not_fit_is_refused(option, words, tmp_path):
+    assert words in Scene(tmp_path, [["a", "Car", *LEFT, 0]], [["a", "Car", 1, *LEFT]]).refusal(**option)
+
+
+def test_every_format_is_documented():
+    assert [item.name for item in FORMATS if f"`{item.name}`" not in (ROOT / "docs" / "inputs.md").read_text()] == []
+
+
+def test_a_label_map_can_have_lists_joined_strings_and_escapes(tmp_path):
+    (tmp_path / "map.pbtxt").write_text(
+        r"""item: [{name: "C" 'ar' id: 0x1 display_name: "\303\274ber \"it\""}, <name: "Dog", id: 2 keypoints {}>]"""
+    )
+    run = Scene(tmp_path, [["a", "Car", *LEFT, 0]]).evaluate(protocol="voc", classes=tmp_path / "map.pbtxt")
+    assert rows(run, "select label, name from class_metrics") == [("Car", 'über "it"'), ("Dog", "Dog")]
