@@ -139,9 +139,10 @@ def _pairs(protocol: Protocol, explains: bool) -> list[Entry]:
 
 
 def _best_box(matching: Matching) -> list[Entry]:
+    by_lane = len(matching.ranges) > 1
     return [
-        AsTable("matches", BestBox(0)),
-        *(AddedTo("matches", BestBox(stage)) for stage in range(1, len(matching.stages))),
+        AsTable("matches", BestBox(0, by_lane)),
+        *(AddedTo("matches", BestBox(stage, by_lane)) for stage in range(1, len(matching.stages))),
     ]
 
 
@@ -164,6 +165,7 @@ def _outcomes(plan: Plan, explains: bool) -> list[Entry]:
     orders = {"class_tie": scoring.rank_ties} if scoring.has_class_figures else {}
     orders |= {"pool_tie": scoring.pool_ties} if scoring.is_pooled else {}
     also = ["detection_id", "has_box", "is_present", "is_exhaustive"] if explains else []
+    also += ["is_group_hit"] if matching.has_groups else []
     also += [scoring.recall_scope, "tie"] if scoring.recall_caps else []
     matches = "matches" if matching.lanes() == 1 else f"({Chosen('match/merged_matches')})"
     outcomes = Outcomes(matches, matching, {name: plan.data.packed(order) for name, order in orders.items()}, also)

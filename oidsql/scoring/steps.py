@@ -79,6 +79,8 @@ class Pairs(Chosen, frozen=True):
 class BestBox(Step, frozen=True):
     template = "match/best_box"
     stage: int
+    # Whether there are several lanes, each of which is matched alone.
+    by_lane: bool = False
 
 
 class GreedyRound(Step, frozen=True):

@@ -5,11 +5,11 @@
 with picks as (
     select pairs.* from pairs {{ "anti join matches using (detection_id)" if stage > 0 }}
     where pairs.stage = {{ stage }} and pairs.lanes != 0
-    qualify row_number() over (partition by detection_id, lanes order by overlap desc, box_tie) = 1
+    qualify row_number() over (partition by detection_id{{ ", lanes" if by_lane }} order by overlap desc, box_tie) = 1
 ),
 
 claims as (
-    select *, row_number() over (partition by box_id, lanes order by score desc, tie) = 1 as is_first from picks
+    select *, row_number() over (partition by box_id{{ ", lanes" if by_lane }} order by score desc, tie) = 1 as is_first from picks
 )
 
 select

@@ -17,5 +17,5 @@ select
 {% for name, key in ties.items() %}
     {{ packed(key) }} as {{ name }},
 {% endfor %}
-    class_key, score, is_group_hit, exclusion, hit_lanes, miss_lanes{% for name in also %}, {{ name }}{% endfor +%}
+    class_key, score, exclusion, hit_lanes, miss_lanes{% for name in also %}, {{ name }}{% endfor +%}
 from settled

@@ -1,6 +1,7 @@
 -- outcome_tallies: what became of one task's detections and boxes, for the counts, the warnings and the checks.
 -- Grain: rows of tallies, which add up.
 -- Reads: `outcomes`, `boxes`
+{% set is_group_hit = "is_group_hit" if matching.has_groups else "false" %}
 with detection_counts as (
     select
         class_key,
@@ -8,8 +9,8 @@ with detection_counts as (
         count(*) as detections,
         count_if(hit_lanes & {{ matching.primary_lanes }}::bigint != 0) as tp,
         count_if(miss_lanes & {{ matching.primary_lanes }}::bigint != 0) as fp,
-        count_if(is_group_hit) as group_hits,
-        count_if(is_group_hit and score <= 0) as unscored_group_hits
+        count_if({{ is_group_hit }}) as group_hits,
+        count_if({{ is_group_hit }} and score <= 0) as unscored_group_hits
     from outcomes
     group by class_key, exclusion
 ),

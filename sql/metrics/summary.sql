@@ -4,7 +4,7 @@
 {% from "macros/scoring.jinja" import mean_of_curves %}
 select
 {% for figure in figures %}
-    {{ ", " * (loop.index0 > 0) }}{{ mean_of_curves(figure, matching) }} as {{ figure.name | identifier }}
+    {{ ", " if not loop.first }}{{ mean_of_curves(figure, matching) }} as {{ figure.name | identifier }}
 {% endfor %}
 from (select *, class_key = -1 as is_pool from class_curves) as curves
 left join (select class_key, frequency from input_classes) as classes using (class_key)

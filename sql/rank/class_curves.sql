@@ -7,8 +7,8 @@ with to_find as (
 ),
 
 entries as (
-    select {{ curve }} as curve_key, score, {{ tie }} as tie, is_group_hit::bigint as tag, hit_lanes, miss_lanes
-    from {{ outcomes }} as outcomes {{ "semi join to_find using (class_key)" * (not keeps_empty_classes) }}
+    select {{ curve }} as curve_key, score, {{ tie }} as tie, {{ "is_group_hit" if ranking.is_weighted else 0 }}::bigint as tag, hit_lanes, miss_lanes
+    from {{ outcomes }} as outcomes {{ "semi join to_find using (class_key)" if not keeps_empty_classes }}
 ),
 
 targets as (

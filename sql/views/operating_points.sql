@@ -27,7 +27,7 @@ starts as (
 -- its score, so hits come last among equals and the last of them has the counts.
 running as (
 {% for key in ("class_key", "null::integer") %}
-    {% set order = ["class_key"] * loop.first + ["-score", "is_hit"] %}
+    {% set order = dict([("class_key", "<")] * loop.first, score=">", is_hit="<") %}
     {{ "union all" if not loop.first }}
     select {{ key }} as class_key, score, max(hits) as tp, max(place) as kept
     from (
