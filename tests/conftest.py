@@ -1,34 +1,35 @@
+import hashlib
 import os
+import re
 import tempfile
 from pathlib import Path
 
-import jinja2
 import pytest
 
 from oidsql.api.demo.build import build_demo
+from oidsql.engine.step import Step
+
+# Text, quoted names and numbers. Renderings that differ only in these are one to a linter.
+VALUES = re.compile(r"""--.*|'(?:[^']|'')*'|"(?:[^"]|"")*"|\d+""")
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _keep_rendered_sql():
-    """With RENDERED_SQL set to a folder, each template's shortest rendering is written there, for sqlfluff."""
-    folder, render, shortest = os.environ.get("RENDERED_SQL"), jinja2.Template.render, {}
+    """With RENDERED_SQL set to a folder, each different rendering of each template is written there, for sqlfluff."""
+    folder, render = os.environ.get("RENDERED_SQL"), Step.__str__
 
-    def recording(template, *arguments, **context):
-        text = render(template, *arguments, **context)
-        shortest[template.name] = min(shortest.get(template.name, text), text, key=len)
+    def recording(step):
+        text = render(step)
+        shape = hashlib.sha256(VALUES.sub("", text).encode(errors="replace")).hexdigest()[:16]
+        if not (path := Path(folder, step.path, f"{shape}.sql")).exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, errors="replace")
         return text
 
     with pytest.MonkeyPatch.context() as patch:
         if folder:
-            patch.setattr(jinja2.Template, "render", recording)
+            patch.setattr(Step, "__str__", recording)
         yield
-    for name, text in shortest.items():
-        path = Path(folder, str(name))
-        # Another worker may have left a shorter one.
-        if path.suffix == ".sql" and not (path.exists() and len(path.read_text()) <= len(text)):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.with_suffix(f".{os.getpid()}").write_text(text + "\n")
-            path.with_suffix(f".{os.getpid()}").replace(path)
 
 
 @pytest.fixture(scope="session")

@@ -59,7 +59,7 @@ def _ask(
         options.refuse("with --show-sql", "output_format", "out", "min_ap")
     if file and "query" in given:
         raise click.UsageError("Give a QUERY or --file, not both.")
-    with api.open(run, **api.Resources.among(given).fields()) as opened:
+    with options.held(api.open(run, **api.Resources.among(given).fields())) as opened:
         if images or file or "encoding" in given:
             text = opened.read_beside(images, None if file == "-" else file, given.get("encoding", ()))
             given |= {"query": sys.stdin.read() if file == "-" else text} if file else {}

@@ -107,9 +107,8 @@ def evaluate(
     if show_sql:
         options.refuse("with --show-sql", "output_format")
     trace = sys.stdout.write if show_sql else None
-    with api.evaluate(
-        predictions=list(predictions) or None, show_sql=trace, figures_only=True, **options.typed(given)
-    ) as run:
+    run = api.evaluate(predictions=list(predictions) or None, show_sql=trace, figures_only=True, **options.typed(given))
+    with run if show_sql else options.held(run):
         if metrics_csv:
             run.write_metrics_csv(metrics_csv)
         if show_sql:

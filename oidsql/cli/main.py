@@ -73,9 +73,9 @@ def cli() -> None:
     """Object-detection evaluation in SQL. Start with `oidsql demo`."""
 
 
-def _exit_code() -> int:
+def _exit_code(runs: list[object]) -> int:
     try:
-        cli.main()
+        cli.main(obj=runs)
     except SystemExit as ending:
         # click exits with 1 when a pipe is closed.
         return CLOSED_PIPE if ending.code == 1 and not isinstance(ending, output.Failed) else int(ending.code or 0)
@@ -95,7 +95,8 @@ def main() -> NoReturn:
     for name in ("stdout", "stderr"):
         setattr(sys, name, getattr(sys, name) or Path(os.devnull).open("w"))  # noqa: SIM115
         getattr(sys, name).reconfigure(errors="backslashreplace")
-    code = _exit_code()
+    runs: list[object] = []
+    code = _exit_code(runs)
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()

@@ -1,6 +1,7 @@
 """Options and behaviour that several commands share."""
 
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
 import click
@@ -32,6 +33,14 @@ class CarefulCommand(click.Command):
 
 def command(name: str | None = None, **settings: Any) -> Callable[[Callable[..., Any]], click.Command]:
     return click.command(name, cls=CarefulCommand, **settings)
+
+
+def held(run: "api.Run") -> AbstractContextManager["api.Run"]:
+    """Freeing a run's memory takes a twentieth of a small command, so `main` keeps its runs until the process ends."""
+    if (kept := click.get_current_context().obj) is None:
+        return run
+    kept.append(run)
+    return nullcontext(run)
 
 
 def typed(given: dict[str, Any]) -> dict[str, Any]:

@@ -27,6 +27,14 @@ class AllRows(Step, frozen=True):
         return super().__str__().split("\n", 3)[3]
 
 
+class Stacked(Step, frozen=True):
+    template = "engine/stacked"
+    parts: Sequence[Query]
+
+    def inner(self) -> list[Step]:
+        return [part for part in self.parts if isinstance(part, Step)]
+
+
 class Scan(Step, frozen=True):
     template = "engine/scan"
     paths: Sequence[Path]
@@ -68,11 +76,6 @@ def parquet(paths: Path | Iterable[Path], *, by_name: bool = False) -> str:
 
 def between(relation: str, key: str, first: int, last: int) -> str:
     return f"(from {relation} where {key} between {first} and {last})"
-
-
-def stacked(queries: Iterable[Query]) -> str:
-    """The rows of them all, with columns matched by name."""
-    return "\nunion all by name\n".join(f"({query})" for query in queries)
 
 
 def function_call(name: str, *arguments: object, **keywords: object) -> str:

@@ -55,10 +55,14 @@ class Step(Value, frozen=True):
     def nested(self) -> dict[str, Step]:
         return {name: value for name, value in self.fields().items() if isinstance(value, Step)}
 
+    def inner(self) -> list[Step]:
+        """The steps whose SQL stands inside its own."""
+        return list(self.nested().values())
+
     @property
     def reads(self) -> set[str]:
-        """The relations that its header names, and those of the steps among its fields."""
-        return set(header(self.path).reads).union(*(step.reads for step in self.nested().values()))
+        """The relations that its header names, and those of the steps inside it."""
+        return set(header(self.path).reads).union(*(step.reads for step in self.inner()))
 
 
 class Chosen(Step, frozen=True):

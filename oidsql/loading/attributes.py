@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from oidsql.engine.database import Database
-from oidsql.engine.relations import stacked
+from oidsql.engine.relations import Stacked
 from oidsql.engine.step import Query, Step
 from oidsql.formats.reading.source import Attributes, Source
 from oidsql.model.errors import QueryError
@@ -71,7 +71,7 @@ def combined(sets: list[Attributes]) -> Attributes:
         for column, kind in found.kinds.items():
             known = next((name for name in kinds if name.lower() == column.lower()), column)
             kinds[known] = kind if kinds.get(known, kind) == kind else "text"
-    return Attributes(stacked(found.select for found in sets), kinds)
+    return Attributes(Stacked([found.select for found in sets]), kinds)
 
 
 def joins(db: Database, table: str, pending: Sequence[Pending], *, are_stacked: bool) -> dict[str, list[str]]:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from oidsql.engine.progress import Progress
 from oidsql.engine.workspace import Workspace
 from oidsql.formats.format import is_path
 from oidsql.formats.reading import roles
-from oidsql.formats.reading.files import COMPRESSED, Files
+from oidsql.formats.reading.files import COMPRESSED, Files, kind_of
+from oidsql.formats.reading.json_table import cut_ahead
 from oidsql.formats.reading.source import Reading
 from oidsql.loading import diagnosis, fit, predictions, stored
 from oidsql.loading.loaded import Loaded
@@ -48,7 +50,11 @@ def load(
     """
     db, files = workspace.db, Files(workspace.scratch, several(inputs.encoding))
     reading = Reading(db, files, roles.parse_columns(inputs.columns), set(), keeps_shapes, keeps_extras)
-    loaded = stored.mount(db, folder) if folder and inputs.is_truth_alone else load_truth(reading, inputs, folder)
+    with ThreadPoolExecutor(1) as pool:
+        for path in (Path(item) for item in split_predictions(inputs.predictions) if is_path(item)):
+            if db.threads > 1 and kind_of(path) == ".json" and path.is_file():
+                cut_ahead(files, path, pool)
+        loaded = stored.mount(db, folder) if folder and inputs.is_truth_alone else load_truth(reading, inputs, folder)
     protocol = protocol_for(loaded.data) if protocol_for else None
     if protocol:
         fit.check_truth(db, loaded.data, protocol)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from oidsql.engine.relations import AllRows
+from oidsql.engine.relations import AllRows, Stacked
 from oidsql.engine.runner import AddedTo, AsTable, AsView, Check, Entry, Output
 from oidsql.engine.step import Chosen
 from oidsql.geometry.box import Box
@@ -82,9 +82,7 @@ def matching_steps(plan: Plan, task: MatchingTask, *, explains: bool) -> list[En
         AsView("judged", Judged(judged, matching, excludes_early, explains)),
         *_outcomes(plan, explains),
         # Count, and explain.
-        AsTable("part_tallies", _of_matches(protocol, "metrics/tallies")),
-        *(AddedTo("part_tallies", _of_matches(protocol, f"metrics/{name}")) for name in _more_tallies(plan)),
-        Output("tallies", AllRows("part_tallies")),
+        Output("tallies", Stacked([_of_matches(protocol, f"metrics/{name}") for name in _tallies(plan)])),
         *(_explanations(protocol) if explains else ()),
     ]
 
@@ -178,10 +176,11 @@ def _of_matches(protocol: Protocol, file: str) -> OfMatches:
     return OfMatches(file, protocol.geometry, protocol.matching, protocol.scoring)
 
 
-def _more_tallies(plan: Plan) -> list[str]:
+def _tallies(plan: Plan) -> list[str]:
     geometry, scoring = plan.protocol.geometry, plan.protocol.scoring
     is_expanded = plan.protocol.judging.expands and plan.data.has_hierarchy
     wanted = {
+        "tallies": True,
         "outcome_tallies": True,
         "twin_tallies": is_expanded and not geometry.box_steps,
         "lone_mask_tallies": geometry.joins_boxes,

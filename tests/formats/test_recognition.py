@@ -1,10 +1,13 @@
 """One format is chosen, or the user is asked."""
 
+import random
+
 import pytest
 from support import LEFT, ROOT, Scene, refusal, rows
 
 import oidsql
 from oidsql.formats import FORMATS
+from oidsql.formats.reading import pbtxt
 
 
 def test_two_formats_that_fit_are_both_named_and_either_can_be_chosen(tmp_path):
@@ -38,3 +41,16 @@ def test_a_label_map_can_have_lists_joined_strings_and_escapes(tmp_path):
     )
     run = Scene(tmp_path, [["a", "Car", *LEFT, 0]]).evaluate(protocol="voc", classes=tmp_path / "map.pbtxt")
     assert rows(run, "select label, name from class_metrics") == [("Car", 'über "it"'), ("Dog", "Dog")]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_plain_label_map_reads_as_protobuf_reads_it(seed):
+    generator = random.Random(seed)
+
+    def word():
+        return "".join(generator.choices(["a", "é", " ", "#", "}", "'", "item {", r"\t" * (seed % 2)], k=3))
+
+    shown = [f'display_name: "{word()}"' * generator.randrange(2) for _ in range(5)]
+    text = "".join(f'item {{\n name: "{word()}"\n id: {number}\n {name}\n}}\n' for number, name in enumerate(shown))
+    expected = [(item.name, item.id, item.display_name) for item in pbtxt.parse("map", text).item]
+    assert pbtxt.items("map", text) == expected

@@ -41,7 +41,7 @@ def assert_grain(db, name, rows):
 
 def assert_reads(db, step):
     """A relation is declared, or else it came in through one of the step's fields."""
-    given = set(re.findall(r"\w+", repr(step.fields()) + "".join(map(str, step.nested().values()))))
+    given = set(re.findall(r"\w+", repr(step.fields()) + "".join(map(str, step.inner()))))
     functions = {"range", "unnest", "read_parquet", "read_csv", "read_json", "read_json_objects"}
     relations = {
         name
@@ -57,7 +57,7 @@ def checked(monkeypatch):
     names, execute, prepare = set(), Database._execute, Session.prepared
 
     def check(db, step):
-        for inner in step.nested().values():
+        for inner in step.inner():
             check(db, inner)
         if not isinstance(step, AllRows) and not header(step.path).lines["Grain"].startswith("none"):
             assert_grain(db, step.path, step)
@@ -129,5 +129,6 @@ def test_the_script_names_the_file_of_each_step(tmp_path):
     named = [re.match(r"\s*-- (\S+\.(sql|py))\n", statement)[1] for statement in statements if statement]
     assert all((ROOT / name).is_file() for name in named)
     listed = re.findall(r"`([\w/]+\.sql)`", (ROOT / "sql" / "README.md").read_text().partition("Another protocol")[0])
-    steps = [name for name in listed if "cap_cuts" not in name]
+    steps = [name for name in listed if name not in ("filter/cap_cuts.sql", "metrics/tallies.sql")]
     assert [name[4:] for name in dict.fromkeys(named) if name[4:] in steps] == steps
+    assert "-- sql/engine/stacked.sql" in script and "(-- tallies: " in script

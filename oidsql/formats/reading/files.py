@@ -11,10 +11,11 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import msgspec
 
@@ -82,6 +83,8 @@ class Files:
         self.scratch = scratch
         self.inputs: list[Input] = []
         self.encodings = {name: encoding for name, _, encoding in (item.rpartition("=") for item in encodings)}
+        # Work on a file that was started before the file is needed.
+        self.ahead: dict[Path, Future[Any]] = {}
         self._piped: dict[Path, Path] = {}
         self._used_encodings: set[str | None] = set()
         for encoding in self.encodings.values():

@@ -16,11 +16,12 @@ from oidsql.engine.scratch import Scratch
 from oidsql.formats.reading.files import not_utf8
 from oidsql.model.errors import OidsqlError
 
-BLOCK = 1 << 18
-PIECE = 1 << 22
+BLOCK = 1 << 16
+PIECE, LONGEST_TOKEN = 1 << 22, 1 << 20
 DEEPEST = 100
 _ONE_BRACKET = bytes.maketrans(b"{}", b"[]")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_WHOLE_ENTRY = re.compile(rb'\[(?:""|\[(?:""|\[\])*\])*""(?:""|\[(?:""|\[\])*\])*\]')
 _STRING = rb'"(?:[^"\\]|\\.)*+"'
 _KEY = re.compile(rb"(" + _STRING + rb")\s*:")
 _SCALAR = re.compile(_STRING + rb"|[-+.\w]+")
@@ -83,7 +84,7 @@ class Document:
 
     def _token(self, pattern: re.Pattern[bytes]) -> re.Match[bytes]:
         self.next_mark()
-        found = pattern.match(self.peek(4 * BLOCK))
+        found = pattern.match(self.peek(LONGEST_TOKEN))
         if not found:
             raise self.broken()
         self.advance(found.end())
@@ -139,6 +140,9 @@ class Document:
         if b"\\" in block:
             block = block.replace(b"\\\\", b"").replace(b'\\"', b"")
         marks = b'"' * in_string + block.translate(_ONE_BRACKET, _NOT_STRUCTURE)
+        # A whole entry changes nothing, in a string or out of one. Entries are mostly alike, so one pass removes most.
+        if entry := _WHOLE_ENTRY.search(marks, 0, 1000):
+            marks = marks.replace(entry[0], b"")
         parts = marks.replace(b'""', b"").split(b'"')
         brackets = b"".join(parts[::2])
         for _ in range(DEEPEST):

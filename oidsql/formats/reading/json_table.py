@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
 from oidsql.engine.step import Step
-from oidsql.formats.reading.files import not_utf8
+from oidsql.formats.reading.files import Files, not_utf8
 from oidsql.formats.reading.json_pieces import Document, Pieces
 from oidsql.formats.reading.source import Attributes, Reading, attribute_names
 from oidsql.formats.reading.table import InputTable
@@ -121,18 +122,30 @@ class JsonTable(InputTable):
         return OidsqlError(f"{self.name} is cut short or is not valid JSON{where}. Export or copy it again.")
 
 
-def open_json(reading: Reading, path: Path, name: str) -> JsonTable | dict[str, JsonTable]:
-    """A table for an array or for JSON Lines; for a COCO-style object, a table for each of its sections."""
-    files = reading.files
+def _cut(files: Files, path: Path, name: str) -> Pieces | dict[str, Pieces]:
     with files.open(path) as stream:
         document = Document(name, stream, files.scratch)
         if not document.next_mark():
             raise OidsqlError(f"{name} is empty. For no rows, write [].")
         if document.next_mark() == b"[":
-            return JsonTable(reading, name, document.array())
+            return document.array()
         arrays = document.arrays(SECTIONS)
         if arrays and document.next_mark():
             raise document.broken()
+        return arrays
+
+
+def cut_ahead(files: Files, path: Path, pool: Executor) -> None:
+    """Cutting a file takes one core, so it can go on while the ground truth is loaded."""
+    files.ahead[path] = pool.submit(_cut, files, path, str(path))
+
+
+def open_json(reading: Reading, path: Path, name: str) -> JsonTable | dict[str, JsonTable]:
+    """A table for an array or for JSON Lines; for a COCO-style object, a table for each of its sections."""
+    files = reading.files
+    arrays = files.ahead[path].result() if path in files.ahead else _cut(files, path, name)
+    if isinstance(arrays, Pieces):
+        return JsonTable(reading, name, arrays)
     if arrays:
         nouns = {key: "category" if key == "categories" else key[:-1] for key in arrays}
         return {key: JsonTable(reading, name, pieces, nouns[key]) for key, pieces in arrays.items()}

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -10,6 +12,11 @@ from oidsql.model.errors import OidsqlError
 # The fields that are read, of all those files together: text, a number, or nested entries. Any can be repeated.
 _TEXT = ("name", "display_name", "metrics_set", "label_map_path", "input_path")
 _NESTED = ("item", "eval_config", "eval_input_reader", "tf_record_input_reader")
+# protobuf parses in pure Python: 1 s for 20,000 classes, half of their evaluation. So a label map that is nothing but
+# items in TensorFlow's own layout, without escapes or comments, is read by this pattern.
+_PLAIN_ITEM = re.compile(
+    r'item \{\s*name: "([^"\\\n]*)"\s*id: (0|[1-9][0-9]{0,8})\s+(?:display_name: "([^"\\\n]*)"\s*)?\}'
+)
 
 
 @cache
@@ -43,3 +50,11 @@ def parse(name: str, text: str, *, skips_other_fields: bool = True) -> Any:
             f"{name}{f', line {line}' if line else ''}: {fault}.\n"
             f'Is it cut short? An entry looks like: item {{ name: "/m/01g317" id: 1 }}'
         ) from None
+
+
+def items(name: str, text: str) -> list[tuple[Sequence[str], Sequence[int], Sequence[str]]]:
+    """The names, ids and display names that each item of a label map has."""
+    if _PLAIN_ITEM.sub("", text).strip():
+        return [(item.name, item.id, item.display_name) for item in parse(name, text).item]
+    found = (item.groups() for item in _PLAIN_ITEM.finditer(text))
+    return [([label], [int(number)], [] if shown is None else [shown]) for label, number, shown in found]

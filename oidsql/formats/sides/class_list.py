@@ -50,12 +50,12 @@ def read_class_list(files: Files, path: Path) -> ClassList:
 
 def _label_map(name: str, text: str) -> ClassList:
     items = {}
-    for number, item in enumerate(pbtxt.parse(name, text).item, 1):
-        if len(item.name) != 1 or not item.name[0] or len(item.id) != 1 or not 0 <= item.id[0] < 1_000_000:
-            raise OidsqlError(f"{name}, item {number}: every item needs a name and a whole-number id below a million.")
-        if item.id[0] in items:
-            raise OidsqlError(f"{name}, item {number}: the id {item.id[0]} is used twice. Give each item its own.")
-        items[item.id[0]] = item.name[0], next(iter(item.display_name), None)
+    for place, (names, ids, shown) in enumerate(pbtxt.items(name, text), 1):
+        if len(names) != 1 or not names[0] or len(ids) != 1 or not 0 <= ids[0] < 1_000_000:
+            raise OidsqlError(f"{name}, item {place}: every item needs one name, and one whole id below a million.")
+        if ids[0] in items:
+            raise OidsqlError(f"{name}, item {place}: the id {ids[0]} is used twice. Give each item its own.")
+        items[ids[0]] = names[0], next(iter(shown), None)
     ids = sorted(items)
     return ClassList([items[key][0] for key in ids], [items[key][1] for key in ids], ids)
 
