@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from pathlib import Path
 
 from oidsql.engine.progress import Progress
 from oidsql.engine.workspace import Workspace
 from oidsql.formats.format import is_path
-from oidsql.formats.reading import roles
+from oidsql.formats.reading import delimited, json_table, roles
 from oidsql.formats.reading.files import COMPRESSED, Files, kind_of
-from oidsql.formats.reading.json_table import cut_ahead
 from oidsql.formats.reading.source import Reading
 from oidsql.loading import diagnosis, fit, predictions, stored
 from oidsql.loading.loaded import Loaded
@@ -34,6 +33,14 @@ def input_bytes(inputs: Inputs) -> int:
     return sum(file.stat().st_size * (UNPACKED if file.suffix in COMPRESSED else 1) for file in files)
 
 
+def _look_ahead(files: Files, path: Path, pool: Executor) -> None:
+    """The first pass over the predictions takes one core, so it can go on while the ground truth is loaded."""
+    if kind_of(path) == ".json":
+        files.start(pool, json_table.cut, files, path, str(path))
+    elif path.suffix.lower() in (".csv", ".tsv"):
+        files.start(pool, delimited.is_untidy, path)
+
+
 def load(
     workspace: Workspace,
     inputs: Inputs,
@@ -52,8 +59,8 @@ def load(
     reading = Reading(db, files, roles.parse_columns(inputs.columns), set(), keeps_shapes, keeps_extras)
     with ThreadPoolExecutor(1) as pool:
         for path in (Path(item) for item in split_predictions(inputs.predictions) if is_path(item)):
-            if db.threads > 1 and kind_of(path) == ".json" and path.is_file():
-                cut_ahead(files, path, pool)
+            if db.threads > 1 and path.is_file():
+                _look_ahead(files, path, pool)
         loaded = stored.mount(db, folder) if folder and inputs.is_truth_alone else load_truth(reading, inputs, folder)
     protocol = protocol_for(loaded.data) if protocol_for else None
     if protocol:

@@ -109,7 +109,7 @@ class Matching(Value, frozen=True):
     @property
     def most_thresholds(self) -> int:
         """Best-box matching works in one lane of each range."""
-        return {"best_box": 1, "greedy": min(MOST_THRESHOLDS, MOST_LANES // len(self.ranges))}[self.matches]
+        return {"best_box": 1, "greedy": min(MOST_THRESHOLDS, MOST_LANES // max(len(self.ranges), 1))}[self.matches]
 
     @property
     def most_ranges(self) -> int:
@@ -216,12 +216,18 @@ class Scoring(Value, frozen=True):
         return [figure for figure in self.figures if not figure.parts]
 
     @property
+    def measured(self) -> list[Figure]:
+        """Every figure that has no parts, and every part."""
+        return [part for figure in self.figures for part in figure.plain]
+
+    @property
     def is_pooled(self) -> bool:
-        return any(figure.pooled for figure in self.figures)
+        return any(figure.pooled for figure in self.measured)
 
     @property
     def recall_caps(self) -> list[Figure]:
-        return [figure for figure in self.figures if figure.cap]
+        """One figure for each cap and range."""
+        return list({(figure.cap, figure.range): figure for figure in self.measured if figure.cap}.values())
 
     @property
     def has_corloc(self) -> bool:

@@ -44,9 +44,8 @@ def every_figure(protocol: Protocol) -> Summary:
     figures = protocol.scoring.figures
     if all(figure.measure in ("ap", "recall") and not figure.cap for figure in figures):
         return Summary(figures, protocol.matching)
-    return SummaryWithTallies(
-        figures, protocol.matching, sorted({part.cap for figure in figures for part in figure.plain if part.cap})
-    )
+    caps = sorted({part.cap for part in protocol.scoring.measured if part.cap})
+    return SummaryWithTallies(figures, protocol.matching, caps)
 
 
 def score(db: Database, plan: Plan, workers: Threads, matched: list[dict[str, Any]]) -> Scores:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -23,7 +24,7 @@ _OWN = "it follows a protocol of your own"
 
 def protocol_of(given: str | Protocol) -> Protocol:
     if isinstance(given, Protocol):
-        return given if declaration_of(given) is None else _checked(given)
+        return given if given == _KNOWN.get(given.name) else _checked(given)
     if given not in _KNOWN:
         raise OidsqlError(f"There is no protocol {given!r}. Choose from: {', '.join(PROTOCOLS)}.")
     return _KNOWN[given]
@@ -31,7 +32,7 @@ def protocol_of(given: str | Protocol) -> Protocol:
 
 def declaration_of(protocol: Protocol) -> dict[str, Any] | None:
     """What a folder must store beside the name: nothing for one of ours."""
-    return None if protocol == _KNOWN.get(protocol.name) else dict(msgspec.to_builtins(protocol))
+    return None if protocol == _KNOWN.get(protocol.name) else _as_builtins(protocol)
 
 
 def _from_declaration(declared: Mapping[str, Any]) -> Protocol:
@@ -40,41 +41,54 @@ def _from_declaration(declared: Mapping[str, Any]) -> Protocol:
     return msgspec.convert({**declared, "geometry": {}}, Protocol).replace(geometry=geometry)
 
 
+def _rules(protocol: Protocol) -> dict[str, object]:
+    """What the steps take for granted, and whether each holds."""
+    judging, matching, scoring = protocol.judging, protocol.matching, protocol.scoring
+    thresholds, points, ranges = list(matching.thresholds), scoring.recall_points, range(len(matching.ranges))
+    names, parts = [figure.name for figure in scoring.figures], scoring.measured
+    most_parts = {"harmonic": (2, 2), "weighted": (1, math.inf)}
+    return {
+        "thresholds must rise, within 0 to 1": thresholds == sorted(set(thresholds))
+        and all(0 < value <= 1 for value in thresholds),
+        "best-box matching takes one range": 1 <= len(ranges) <= matching.most_ranges,
+        f"it takes 1 to {matching.most_thresholds} thresholds": 1 <= len(thresholds) <= matching.most_thresholds,
+        "shown_ranges must count some of its ranges": matching.shown_ranges - 1 in ranges,
+        "class_agnostic is an option of `evaluate`, not a rule": not matching.class_agnostic,
+        "a cap must be at least 1": not judging.cap or judging.cap.limit >= 1,
+        "a group weight from 0 to 100 needs the stage 'group'": 0 <= judging.group_weight <= 100 * matching.has_groups,
+        "it needs figures, each with its own name": names and len(set(names)) == len(names),
+        "headline_name must name a figure": scoring.headline_name in ("", *names),
+        "a harmonic figure has two parts, a weighted one some, and any other none": all(
+            low <= len(figure.parts) <= high and all(part.measure in ("ap", "recall") for part, _ in figure.parts)
+            for figure in scoring.figures
+            for low, high in [most_parts.get(figure.measure, (0, 0))]
+        ),
+        "each figure needs one of its ranges": all(part.range in ranges for part in parts),
+        "without class figures, each figure must be pooled": scoring.has_class_figures
+        or all(part.pooled for part in parts),
+        "only a recall over all thresholds can have a cap, of at least 1": all(
+            part.cap is None or (part.cap >= 1 and part.measure == "recall" and part.threshold is None)
+            for part in parts
+        ),
+        "recall_points must go from 0 to 1 in equal steps": scoring.interpolation != "sampled"
+        or (len(points) > 1 and all(abs(at - place / (len(points) - 1)) < 1e-9 for place, at in enumerate(points))),
+    }
+
+
+def _as_builtins(protocol: Protocol) -> dict[str, Any]:
+    """NumPy's numbers and arrays become Python's."""
+    return dict(msgspec.to_builtins(protocol, enc_hook=lambda value: value.tolist()))
+
+
 def _checked(given: Protocol) -> Protocol:
     if given.name in _KNOWN:
         raise OidsqlError(f"This protocol differs from {given.name}, so it needs a name of its own: replace(name=...).")
     try:
-        protocol = _from_declaration(msgspec.to_builtins(given))
-    except (ValueError, TypeError, KeyError) as error:
+        protocol = _from_declaration(_as_builtins(given))
+    except (AttributeError, ValueError, TypeError, KeyError) as error:
         raise OidsqlError(f"The protocol {given.name!r} cannot be used: {error}") from None
-    matching, scoring = protocol.matching, protocol.scoring
-    thresholds, points = list(matching.thresholds), scoring.recall_points
-    for is_sound, rule in (
-        (
-            thresholds == sorted(set(thresholds)) and all(0 < value <= 1 for value in thresholds),
-            "thresholds must rise, within 0 to 1",
-        ),
-        (1 <= len(thresholds) <= matching.most_thresholds, f"it takes 1 to {matching.most_thresholds} thresholds"),
-        (
-            scoring.figures
-            and all(part.range < len(matching.ranges) for figure in scoring.figures for part in figure.plain),
-            "each figure needs one of its ranges",
-        ),
-        (
-            len(matching.ranges) <= matching.most_ranges,
-            "best-box matching takes one range",
-        ),
-        (not protocol.judging.group_weight or matching.has_groups, "a group weight needs the stage 'group'"),
-        (
-            scoring.interpolation != "sampled"
-            or (
-                len(points) > 1
-                and all(abs(point - place / (len(points) - 1)) < 1e-9 for place, point in enumerate(points))
-            ),
-            "recall_points must go from 0 to 1 in equal steps",
-        ),
-    ):
-        if not is_sound:
+    for rule, holds in _rules(protocol).items():
+        if not holds:
             raise OidsqlError(f"The protocol {given.name!r} cannot be used: {rule}.")
     return protocol if _OWN in protocol.departures else protocol.replace(departures=(*protocol.departures, _OWN))
 
@@ -96,6 +110,7 @@ def stored_results(folder: Folder) -> Results:
         options = as_stored(Choices(**manifest.options))
     except TypeError as error:
         raise folder.damaged(f"its options are impossible ({error})") from None
-    return Results(
-        applied(stored_protocol(folder), options), options, manifest.summary, manifest.counts, manifest.warnings
-    )
+    protocol = applied(stored_protocol(folder), options)
+    if manifest.summary.keys() != {figure.name for figure in protocol.scoring.figures}:
+        raise folder.damaged("its figures are not those of its protocol")
+    return Results(protocol, options, manifest.summary, manifest.counts, manifest.warnings)

@@ -54,3 +54,14 @@ def test_a_plain_label_map_reads_as_protobuf_reads_it(seed):
     text = "".join(f'item {{\n name: "{word()}"\n id: {number}\n {name}\n}}\n' for number, name in enumerate(shown))
     expected = [(item.name, item.id, item.display_name) for item in pbtxt.parse("map", text).item]
     assert pbtxt.items("map", text) == expected
+
+
+@pytest.mark.parametrize("odd", ["\n,,\n", "\n \n", "\r", "\r\n"])
+@pytest.mark.parametrize("before", [0, 2000, 3120, 3121, 5999])
+def test_an_odd_line_makes_no_difference_wherever_it_stands(odd, before, tmp_path):
+    scene, lines = Scene(tmp_path, [["a", "Car", *LEFT, 0]]), ["a,Car,0.5,0,1,0,0.25"] * 6000
+    header = ",".join(scene.prediction_header)
+    (tmp_path / "p.csv").write_bytes(
+        ("\n".join([header, *lines[:before]]) + odd + "\n".join([*lines[before:], ""])).encode()
+    )
+    assert scene.evaluate(predictions=tmp_path / "p.csv", figures_only=True).counts["detections"] == 6000

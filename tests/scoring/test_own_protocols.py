@@ -2,10 +2,12 @@
 
 import json
 
+import numpy as np
 import pytest
 from support import LEFT, RIGHT, Scene, command, random_coco
 
 import oidsql
+from oidsql.model.protocol import Cap, Figure
 
 VOC = oidsql.PROTOCOLS["voc"]
 
@@ -19,7 +21,7 @@ def scene(tmp_path):
 
 @pytest.mark.parametrize(
     ("changes", "expected"),
-    [({}, 2 / 3), ({"thresholds": (0.75,)}, 1 / 4), ({"interpolation": "none"}, (1 / 2 + 2 / 3) / 2)],
+    [({}, 2 / 3), ({"thresholds": (np.float64(0.75),)}, 1 / 4), ({"interpolation": "none"}, (1 / 2 + 2 / 3) / 2)],
 )
 def test_its_rules_apply_and_a_folder_keeps_them(changes, expected, scene, tmp_path):
     scene.evaluate(protocol=VOC.replace(name="mine", **changes), out=tmp_path / "run")
@@ -28,6 +30,14 @@ def test_its_rules_apply_and_a_folder_keeps_them(changes, expected, scene, tmp_p
     assert run.slice()["ap"].to_pylist() == [pytest.approx(expected)]
     assert oidsql.evaluate(run.path).headline == pytest.approx(expected)
     command("verify", run.path)
+
+
+def test_a_blend_needs_no_figure_for_its_parts(scene):
+    """AP is 2/3, and the best detection of each image finds one box of two."""
+    first = Figure("first", "recall", cap=1, pooled=True)
+    figures = (Figure("blend", "weighted", parts=((Figure("ap"), 0.5), (first, 0.5))), first.replace(pooled=False))
+    for some in (figures, figures[:1]):
+        assert scene.evaluate(protocol=VOC.replace(name="mine", figures=some)).headline == pytest.approx(7 / 12)
 
 
 def test_no_rule_hangs_on_a_name():
@@ -46,6 +56,13 @@ def test_no_rule_hangs_on_a_name():
     [
         ({"thresholds": (0.75,)}, "name of its own"),
         ({"name": "mine", "thresholds": (0.5, 0.75)}, "1 to 1 thresholds"),
+        ({"name": "mine", "class_agnostic": True}, "is an option"),
+        ({"name": "mine", "cap": Cap(0, "image")}, "at least 1"),
+        ({"name": "mine", "shown_ranges": 9}, "shown_ranges"),
+        ({"name": "mine", "headline_name": "AP"}, "headline_name"),
+        ({"name": "mine", "figures": (Figure("a"), Figure("a"))}, "its own name"),
+        ({"name": "mine", "figures": (Figure("a", "harmonic"),)}, "two parts"),
+        ({"name": "mine", "figures": (Figure("a", cap=1),)}, "only a recall"),
         ({"name": "mine", "match_ties": ("score; drop",)}, "match_ties"),
     ],
 )
@@ -64,3 +81,10 @@ def test_a_stored_declaration_is_checked_too(scene, tmp_path):
     manifest["declaration"]["scoring"]["rank_ties"] = ["1); select 1"]
     path.write_text(json.dumps(manifest))
     assert "is damaged" in command("slice", tmp_path / "run", code=2).stderr
+
+
+def test_a_manifest_without_its_figures_is_damaged(scene, tmp_path):
+    scene.evaluate(out=tmp_path / "run")
+    manifest = json.loads((path := tmp_path / "run" / "manifest.json").read_text())
+    path.write_text(json.dumps(manifest | {"summary": {}}))
+    assert "is damaged" in command("report", tmp_path / "run", "--out", tmp_path / "r.md", code=2).stderr

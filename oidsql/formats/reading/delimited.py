@@ -20,7 +20,7 @@ from oidsql.formats.reading.table import InputTable
 from oidsql.model.errors import OidsqlError, QueryError
 
 DELIMITERS = ",;\t|"
-HEAD_LINES, BLOCK = 200, 1 << 18
+HEAD_LINES, BLOCK = 200, 1 << 16
 _BLANK_ROW = re.compile(rb'\n[ \t,;|"]+\r?(?:\n|\Z)')
 LONGEST_LINE = 16_000_000
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
@@ -32,21 +32,20 @@ def split_line(line: str, delimiter: str) -> list[str]:
     ]
 
 
-def _is_untidy(path: Path) -> bool:
+def is_untidy(path: Path) -> bool:
     """Whether it has mixed line endings, or a blank row that is not empty. DuckDB has no strict option for either."""
-    returns = feeds = 0
+    endings = set()
     with path.open("rb") as stream:
-        while block := stream.read(BLOCK):
-            has_returns = b"\r" in block
-            returns += has_returns and block.count(b"\r")
-            feeds += block.count(b"\n") if has_returns or returns else b"\n" in block
-            # Finding one byte is ten times as fast as the pattern, which would add a tenth to a large evaluation.
-            if len(block) < BLOCK or b" " in block or b"\t" in block or b'"' in block:
-                position = stream.tell()
-                if _BLANK_ROW.search(b"\n" + block + stream.readline(BLOCK)):
-                    return True
-                stream.seek(position)
-    return 0 < returns != feeds
+        while block := stream.read(BLOCK) + stream.readline(LONGEST_LINE):
+            if b"\r" not in block:
+                endings |= {"\n"} if b"\n" in block else set()
+            elif block.count(b"\r") == block.count(b"\r\n") == block.count(b"\n"):
+                endings.add("\r\n")
+            else:
+                return True
+            if _BLANK_ROW.search(block) or _BLANK_ROW.match(b"\n" + block[: block.find(b"\n") + 1 or None]):
+                return True
+    return len(endings) > 1
 
 
 class DelimitedColumns(Step, frozen=True):
@@ -79,7 +78,7 @@ class DelimitedTable(InputTable):
             key=lambda found: (sum(roles.plain(name) in known for name in found[2]), -found[0], len(found[2])),
         )
         self._sample = [split_line(line, self.delimiter) for line in head[self.skip + 1 :]]
-        if not self.starts_as_json and _is_untidy(self.path):
+        if not self.starts_as_json and reading.files.outcome(is_untidy, self.path):
             self.path = self._tidy_copy()
 
     def _tidy_copy(self) -> Path:

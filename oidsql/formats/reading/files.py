@@ -10,12 +10,12 @@ import os
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any, TypeVar, cast
 
 import msgspec
 
@@ -23,6 +23,7 @@ from oidsql.engine.scratch import Scratch
 from oidsql.model.errors import OidsqlError
 from oidsql.model.manifest import StoredInput
 
+Outcome = TypeVar("Outcome")
 COMPRESSED = (".gz", ".zst", ".bz2", ".xz", ".zip")
 # How each of those starts. A pipe has no name to go by.
 _SIGNATURES = {b"\x1f\x8b": ".gz", b"\x28\xb5\x2f\xfd": ".zst", b"\xfd7zXZ\0": ".xz", b"PK\3\4": ".zip"}
@@ -83,8 +84,7 @@ class Files:
         self.scratch = scratch
         self.inputs: list[Input] = []
         self.encodings = {name: encoding for name, _, encoding in (item.rpartition("=") for item in encodings)}
-        # Work on a file that was started before the file is needed.
-        self.ahead: dict[Path, Future[Any]] = {}
+        self._started: dict[tuple[object, ...], Future[Any]] = {}
         self._piped: dict[Path, Path] = {}
         self._used_encodings: set[str | None] = set()
         for encoding in self.encodings.values():
@@ -94,6 +94,14 @@ class Files:
                 raise OidsqlError(
                     f"--encoding names {encoding!r}, which is no encoding. Try cp1252 or utf-16."
                 ) from None
+
+    def start(self, pool: Executor, work: Callable[..., object], *arguments: object) -> None:
+        """Begin work on a file before its `outcome` is needed."""
+        self._started[work, *arguments] = pool.submit(work, *arguments)
+
+    def outcome(self, work: Callable[..., Outcome], *arguments: object) -> Outcome:
+        started: Future[Outcome] | None = self._started.get((work, *arguments))
+        return started.result() if started else work(*arguments)
 
     def note(self, role: str, name: str, paths: Iterable[Path] = ()) -> None:
         self.inputs.append(Input(role, name, {path.absolute(): _stamp(path) for path in paths}))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable
-from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
@@ -122,7 +121,7 @@ class JsonTable(InputTable):
         return OidsqlError(f"{self.name} is cut short or is not valid JSON{where}. Export or copy it again.")
 
 
-def _cut(files: Files, path: Path, name: str) -> Pieces | dict[str, Pieces]:
+def cut(files: Files, path: Path, name: str) -> Pieces | dict[str, Pieces]:
     with files.open(path) as stream:
         document = Document(name, stream, files.scratch)
         if not document.next_mark():
@@ -135,15 +134,10 @@ def _cut(files: Files, path: Path, name: str) -> Pieces | dict[str, Pieces]:
         return arrays
 
 
-def cut_ahead(files: Files, path: Path, pool: Executor) -> None:
-    """Cutting a file takes one core, so it can go on while the ground truth is loaded."""
-    files.ahead[path] = pool.submit(_cut, files, path, str(path))
-
-
 def open_json(reading: Reading, path: Path, name: str) -> JsonTable | dict[str, JsonTable]:
     """A table for an array or for JSON Lines; for a COCO-style object, a table for each of its sections."""
     files = reading.files
-    arrays = files.ahead[path].result() if path in files.ahead else _cut(files, path, name)
+    arrays = files.outcome(cut, files, path, name)
     if isinstance(arrays, Pieces):
         return JsonTable(reading, name, arrays)
     if arrays:

@@ -48,7 +48,7 @@ def parse(name: str, text: str, *, skips_other_fields: bool = True) -> Any:
         fault = str(error).rpartition(" : ")[2][:200].rstrip(".")
         raise OidsqlError(
             f"{name}{f', line {line}' if line else ''}: {fault}.\n"
-            f'Is it cut short? An entry looks like: item {{ name: "/m/01g317" id: 1 }}'
+            f'Check that it is whole, with text in quotes. An entry looks like: item {{ name: "/m/01g317" id: 1 }}'
         ) from None
 
 
