@@ -30,7 +30,7 @@ judged as (
     from (select *, if(reason in {{ exclusions | literal }}, reason, null)::reason as exclusion from stored_detections) as detections
     cross join chosen
     left join matched on detections.detection_id = matched.detection_id
-    left join {{ "(from stored_image_labels limit 0)" if protocol.judging.judges == "related" else "stored_image_labels" }} as verified
+    left join {{ "(select * from stored_image_labels limit 0)" if protocol.judging.judges == "related" else "stored_image_labels" }} as verified
         on detections.image_key = verified.image_key{{ " and detections.class_key = verified.class_key" if not protocol.matching.class_agnostic }}
 )
 

@@ -22,7 +22,7 @@ objects as (
 compared as materialized (
     select
         {{ pair_columns() }},
-        list_sum(list_transform(boxes.aims, lambda aim, point: case when aim is not null then exp(-(
+        list_sum(list_transform(boxes.aims, lambda aim, point: case when aim is not null then exp(-( -- noqa: PRS
             pow(greatest(aim[1] - detections.keypoints[3 * point - 2], detections.keypoints[3 * point - 2] - aim[2], 0), 2)
             + pow(greatest(aim[3] - detections.keypoints[3 * point - 1], detections.keypoints[3 * point - 1] - aim[4], 0), 2)
         ) / {{ geometry.variances | literal }}[point] / boxes.scale / 2) end))
