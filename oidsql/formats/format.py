@@ -41,6 +41,13 @@ class Given:
     def __init__(self, reading: Reading, role: str, value: Any) -> None:
         self.reading, self.role, self.value = reading, role, value
         self.folder = Path(value) if is_path(value) and Path(value).is_dir() else None
+        self._files: dict[tuple[str, ...], list[Path]] = {}
+
+    def files(self, *suffixes: str) -> list[Path]:
+        """Those of its folder, if it is one. Several formats ask, so each answer is kept."""
+        if suffixes not in self._files:
+            self._files[suffixes] = files_in(self.folder, *suffixes) if self.folder else []
+        return self._files[suffixes]
 
     def noted(self, folder: Path, paths: list[Path]) -> list[Path]:
         """The files of a folder that are read, noted for the manifest."""

@@ -67,9 +67,8 @@ def _by_column(records: list[dict[str, str | None]]) -> dict[str, list[str | Non
 
 
 def annotation_files(given: GivenTruth) -> list[Path]:
-    if given.folder is None:
-        return []
-    return files_in(inner if (inner := given.folder / "Annotations").is_dir() else given.folder, ".xml")
+    is_kit = given.folder and (given.folder / "Annotations").is_dir()
+    return files_in(Path(given.value, "Annotations"), ".xml") if is_kit else given.files(".xml")
 
 
 def _read_annotations(given: GivenTruth) -> Truth:
@@ -105,7 +104,7 @@ def _read_annotations(given: GivenTruth) -> Truth:
 
 
 def results(given: GivenPredictions) -> list[Path]:
-    paths = files_in(given.folder, ".txt") if given.folder else [Path(given.value)] if is_path(given.value) else []
+    paths = given.files(".txt") if given.folder else [Path(given.value)] if is_path(given.value) else []
     return [path for path in paths if RESULT_NAME.fullmatch(path.name)]
 
 

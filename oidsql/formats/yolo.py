@@ -6,7 +6,6 @@ from pathlib import Path
 
 from oidsql.formats import voc
 from oidsql.formats.format import PARQUET, Format, Given, GivenPredictions, GivenTruth, Reader
-from oidsql.formats.reading.files import files_in
 from oidsql.formats.reading.parsed import Places, TextLines, parsed_source, stem_of
 from oidsql.formats.reading.source import Source, Truth
 from oidsql.model.schema import BOX_COLUMNS
@@ -16,9 +15,9 @@ NOT_LABELS = ("classes.txt",)
 
 
 def _paths(given: Given) -> list[Path]:
-    if given.folder is None or files_in(given.folder, *PARQUET):
+    if given.files(*PARQUET):
         return []
-    return [path for path in files_in(given.folder, ".txt") if path.name not in NOT_LABELS]
+    return [path for path in given.files(".txt") if path.name not in NOT_LABELS]
 
 
 def _lines(given: Given, paths: list[Path], *more_fields: str) -> Source:

@@ -7,6 +7,7 @@ from typing import Any
 
 from oidsql.engine import outputs
 from oidsql.engine.database import Database
+from oidsql.engine.partitions import SMALLEST_SHARE
 from oidsql.engine.relations import AllRows, between
 from oidsql.engine.workers import Threads
 from oidsql.model.errors import OidsqlError
@@ -24,7 +25,7 @@ def _rank(db: Database, curves: ClassCurves, ties: TiedHits | None) -> tuple[str
     return outputs.put(db, "class_curves", curves), db.values(ties)[0] if ties else (0, 0)
 
 
-def _steps(plan: Plan, left: list[Any], task: RankingTask | None) -> tuple[ClassCurves, TiedHits | None]:
+def _steps(plan: Plan, left: list[Any], task: RankingTask | None, ranges: range) -> tuple[ClassCurves, TiedHits | None]:
     """For the classes of one task or, with None, for the pool of all."""
     protocol, data = plan.protocol, plan.data
     classes = (task.first_class, task.last_class) if task else (0, data.classes.rows)
@@ -32,12 +33,19 @@ def _steps(plan: Plan, left: list[Any], task: RankingTask | None) -> tuple[Class
         outcomes = outputs.relation_of(left, task.bucket if task else None)
     else:
         outcomes = between(outputs.relation(left), "class_key", *classes)
-    ranking = Ranking(protocol, range(len(protocol.matching.ranges)))
+    ranking = Ranking(protocol, ranges)
     if task is None:
         return ClassCurves(outcomes, classes, True, "pool_tie", protocol.scoring.pools_empty_classes, ranking), None
     stride = STRIDE if data.detections.rows > MANY_DETECTIONS and data.classes.rows > MANY_CLASSES else 1
-    ties = TiedHits(outcomes, stride) if protocol.reference.is_unstable else None
+    ties = TiedHits(outcomes, stride) if protocol.reference.is_unstable and 0 in ranges else None
     return ClassCurves(outcomes, classes, False, "class_tie", True, ranking), ties
+
+
+def _ranges(plan: Plan, tasks: int) -> list[range]:
+    """One long curve keeps one core busy. Where others would be idle, the ranges that the views show go apart."""
+    shown, every = plan.protocol.matching.shown_ranges, len(plan.protocol.matching.ranges)
+    is_split = tasks < min(plan.workers, plan.data.detections.rows // SMALLEST_SHARE) and shown < every
+    return [range(shown), range(shown, every)] if is_split else [range(every)]
 
 
 def every_figure(protocol: Protocol) -> Summary:
@@ -52,7 +60,8 @@ def score(db: Database, plan: Plan, workers: Threads, matched: list[dict[str, An
     protocol, scoring = plan.protocol, plan.protocol.scoring
     left = [task["entries" if plan.on_disk else "outcomes"] for task in matched]
     tasks = [*([None] if scoring.is_pooled else []), *(plan.ranking_tasks if scoring.has_class_figures else [])]
-    ranked = workers.run("Ranking", _rank, [_steps(plan, left, task) for task in tasks], plan.workers)
+    steps = [_steps(plan, left, task, ranges) for task in tasks for ranges in _ranges(plan, len(tasks))]
+    ranked = workers.run("Ranking", _rank, steps, plan.workers)
     outputs.drop(db, left)
     db.view("class_curves", AllRows(outputs.relation([curves for curves, _ in ranked])))
     for found, counted in db.values(RankedHits(protocol.judging, protocol.matching, scoring)):

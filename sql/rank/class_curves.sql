@@ -1,7 +1,7 @@
 -- class_curves: the AP of one task's classes or, with the class -1, of all classes as one curve.
 -- Grain: one row per `class_key`, `range_index` and `threshold_index` that has ground truth.
 -- Reads: the outcomes of those classes, `tallies`
-{% set curve = "-1" if is_pool else "class_key" %}
+{% set curve, ranges = "-1" if is_pool else "class_key", ranking.ranges | literal %}
 with to_find as (
     select * from tallies where tally in ('objects', 'groups') and class_key between {{ classes | join(" and ") }}
 ),
@@ -13,13 +13,14 @@ entries as (
 
 targets as (
     select
-        {{ curve }} as curve_key, 0 as hit_group, range_index as variant, 1::double as hit_weight,
+        {{ curve }} as curve_key, 0 as hit_group, list_position({{ ranges }}, range_index) - 1 as variant, 1::double as hit_weight,
         sum(if(tally = 'objects', amount, 0))::double + sum(if(tally = 'groups', amount, 0))::double * {{ ranking.group_weight | literal }} as total
     from to_find
+    where range_index in {{ ranges }}
     group by all
 ),
 
 {% include "rank/average_precision.jinja" +%}
 
-select curve_key as class_key, variant::integer as range_index, threshold_index::integer as threshold_index, total, found, ap
+select curve_key as class_key, {{ ranges }}[variant + 1]::integer as range_index, threshold_index::integer as threshold_index, total, found, ap
 from curves

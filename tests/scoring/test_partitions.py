@@ -13,7 +13,7 @@ from support import evaluate_case, random_scene
 import oidsql
 from oidsql.engine import database
 from oidsql.questions.runs import session
-from oidsql.scoring import plan, ranking
+from oidsql.scoring import average_precision, plan, ranking
 from oidsql.store import write
 
 CASES = [
@@ -117,3 +117,13 @@ def test_a_report_made_in_passes_has_the_same_bytes(name, tmp_path, monkeypatch)
     again = oidsql.open(tmp_path / "run")
     assert again.report(tmp_path / "passes.html").read_bytes() == whole
     assert len(list(again.tables().scratch.path.glob("*.parquet"))) > 4
+
+
+@pytest.mark.parametrize("name", ["cocokp-random", "omnilabel-random"])
+def test_ranges_that_are_ranked_apart_give_the_same_bytes(name, tmp_path, monkeypatch):
+    evaluate_case(name, tmp_path, out=tmp_path / "together")
+    monkeypatch.setattr(average_precision, "SMALLEST_SHARE", 1)
+    rank, ranked = average_precision._rank, []
+    monkeypatch.setattr(average_precision, "_rank", lambda *given: ranked.append(given) or rank(*given))
+    evaluate_case(name, tmp_path, out=tmp_path / "apart", threads=2)
+    assert (len(ranked), manifest(tmp_path / "apart")) == (2, manifest(tmp_path / "together"))

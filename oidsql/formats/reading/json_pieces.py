@@ -21,10 +21,18 @@ PIECE, LONGEST_TOKEN = 1 << 22, 1 << 20
 DEEPEST = 100
 _ONE_BRACKET = bytes.maketrans(b"{}", b"[]")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
-_WHOLE_ENTRY = re.compile(rb'\[(?:""|\[(?:""|\[\])*\])*""(?:""|\[(?:""|\[\])*\])*\]')
+_WHOLE_ENTRY = re.compile(rb'\[(?:""|\[(?:""|\[\])*+\])*+\]')
 _STRING = rb'"(?:[^"\\]|\\.)*+"'
 _KEY = re.compile(rb"(" + _STRING + rb")\s*:")
 _SCALAR = re.compile(_STRING + rb"|[-+.\w]+")
+
+
+def _has_escaped_quote(block: bytes) -> bool:
+    """Run lengths are full of backslashes, and can end in one, but have no quote."""
+    end = block.find(b'\\"') if b"\\" in block else -1
+    while end > 1 and block[end - 1] == block[end] != block[end - 2]:  # Exactly two, which are one backslash.
+        end = block.find(b'\\"', end + 2)
+    return end >= 0
 
 
 class Pieces:
@@ -37,15 +45,15 @@ class Pieces:
 
     def _start(self) -> None:
         self.paths.append(self.scratch.file(".json"))
-        self.size = 0
-        self.write(b"[")
+        self.stream = self.paths[-1].open("wb")
+        self.size = self.stream.write(b"[")
 
-    def write(self, content: bytes | memoryview) -> None:
-        with self.paths[-1].open("ab") as stream:
-            self.size += stream.write(content)
+    def write(self, content: bytes) -> None:
+        self.size += self.stream.write(content)
 
     def cut(self) -> None:
-        self.write(b"]")
+        with self.stream:
+            self.write(b"]")
         self._start()
 
 
@@ -104,8 +112,7 @@ class Document:
             except json.JSONDecodeError:
                 raise self.broken() from None
             if key in wanted and self.accept(b"["):
-                arrays[key] = Pieces(self.scratch)
-                self._copy_to_closing_bracket(arrays[key])
+                arrays[key] = self._pieces()
             elif self.accept(b"[") or self.accept(b"{"):
                 self._copy_to_closing_bracket(None)
             else:
@@ -114,6 +121,15 @@ class Document:
             if not is_done and not self.accept(b","):
                 raise self.broken()
         return arrays
+
+    def _pieces(self) -> Pieces:
+        """Of the array that has just opened."""
+        pieces = Pieces(self.scratch)
+        try:
+            self._copy_to_closing_bracket(pieces)
+        finally:
+            pieces.stream.close()
+        return pieces
 
     def _copy_to_closing_bracket(self, pieces: Pieces | None) -> None:
         depth, in_string, size = 1, False, BLOCK
@@ -137,12 +153,13 @@ class Document:
 
     def _nesting(self, block: bytes, in_string: bool) -> tuple[int, int, bool]:
         """How many earlier brackets the block closes, how many it leaves open, and whether it ends inside a string."""
-        if b"\\" in block:
+        if _has_escaped_quote(block):
             block = block.replace(b"\\\\", b"").replace(b'\\"', b"")
         marks = b'"' * in_string + block.translate(_ONE_BRACKET, _NOT_STRUCTURE)
-        # A whole entry changes nothing, in a string or out of one. Entries are mostly alike, so one pass removes most.
-        if entry := _WHOLE_ENTRY.search(marks, 0, 1000):
-            marks = marks.replace(entry[0], b"")
+        # Most blocks are whole entries that are all alike, so the first can stand for them all.
+        first = _WHOLE_ENTRY.match(marks, 0, 1000)
+        if first and marks == first[0] * (len(marks) // first.end()):
+            marks = first[0]
         parts = marks.replace(b'""', b"").split(b'"')
         brackets = b"".join(parts[::2])
         for _ in range(DEEPEST):
@@ -154,7 +171,7 @@ class Document:
     def array(self) -> Pieces:
         """The array that fills the document."""
         self.accept(b"[")
-        self._copy_to_closing_bracket(pieces := Pieces(self.scratch))
+        pieces = self._pieces()
         if self.next_mark():
             raise self.broken()
         return pieces

@@ -10,8 +10,7 @@ centred as (
     from entrants
 ),
 
--- Materialized, or DuckDB would compute the overlap inside the join, and then again.
-compared as materialized (
+compared as (
     select {{ pair_columns() }}, {{ overlap("detections", "boxes", geometry.edge, "boxes.is_group") }} as overlap
     from centred as detections
     inner join targets as boxes on detections.pair_key = boxes.pair_key
@@ -21,6 +20,8 @@ compared as materialized (
         -- Half of a detection can only lie inside a box if its centre does, and that test rejects far more pairs.
         and x + slack >= boxes.x_min and x - slack <= boxes.x_max and y + slack >= boxes.y_min and y - slack <= boxes.y_max
 {% endif %}
+    -- Without this, DuckDB would compute the overlap inside the join, and then again.
+    offset 0
 )
 
 {{ close_enough("compared") }}
