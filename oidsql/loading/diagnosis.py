@@ -1,36 +1,21 @@
-"""When next to nothing matches, tries the usual mistakes on a sample. A guess is never applied: it is named."""
+"""Whether the predictions belong to the ground truth, by their ids and by the result."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
-
 from oidsql.engine.database import Database
-from oidsql.engine.relations import constant_rows
 from oidsql.engine.step import Chosen, Step
-from oidsql.formats.reading.rows import BOX_FORMATS
-from oidsql.loading import class_maps
+from oidsql.loading import class_maps, readings, truth_checks
+from oidsql.loading.fit import MissingSizes
 from oidsql.loading.row_checks import EVIDENCE
-from oidsql.model.dataset import Dataset, Placing
+from oidsql.model.dataset import Dataset
 from oidsql.model.errors import OidsqlError, count, some
-from oidsql.model.geometry import Geometry
 from oidsql.model.protocol import Judging, Protocol
-from oidsql.model.results import Row, Scores
-from oidsql.model.value import Value
+from oidsql.model.results import Scores
 
-# Below this share of boxes found, by class, or this AP, the other readings are tried.
-SUSPICIOUS = 0.35
-SAMPLE_IMAGES = 300
-_LETTERS = {
-    "xyxy": "left, top, right, bottom",
-    "xywh": "left, top, width, height",
-    "cxcywh": "centre x, centre y, width, height",
-    "yxyx": "top, left, bottom, right (the axes are swapped)",
-    "yxhw": "top, left, height, width (the axes are swapped)",
-    "xxyy": "left, right, top, bottom (the middle two are swapped)",
-    "xwyh": "left, width, top, height",
-    "cxwcyh": "centre x, width, centre y, height",
-}
+# Below this AP at IoU 0.5 the other readings are tried, and below the second a result is never given without a word.
+SUSPICIOUS, NEAR_ZERO = 0.35, 0.03
+# With fewer boxes or detections than this, no reading can be told from another.
+FEWEST_ROWS = 3
 
 
 class StrayClasses(Step, frozen=True):
@@ -41,17 +26,6 @@ class StrayClasses(Step, frozen=True):
 class LookalikeClasses(Step, frozen=True):
     template = "check/lookalike_classes"
     data: Dataset
-
-
-class Fits(Step, frozen=True):
-    template = "check/readings"
-    # The predictions' four box columns, in the order in which they were given.
-    values: list[str]
-    formats: Mapping[str, tuple[str, tuple[int, ...]]]
-    maps: Step
-    truth_placing: Placing
-    truth_units: str
-    most_images: int
 
 
 def check_ids(db: Database, data: Dataset, judging: Judging | None) -> list[str]:
@@ -82,7 +56,12 @@ def check_ids(db: Database, data: Dataset, judging: Judging | None) -> list[str]
             raise OidsqlError(f"{fault}\n{advice}")
         if judging and (judging.needs_labels or data.lists_images):
             return [f"{fault} They are ignored.{f' {advice}' if rule or stray == rows else ''}"]
-        if rule or stray == rows:
+        if judging and not data.has_image_list and images["images"] > max(images["known_images"], FEWEST_ROWS):
+            raise OidsqlError(
+                f"{fault}\nThey can be images without objects, whose detections are false, or of another split. "
+                "Name the images to evaluate, with any that have no objects, in --image-list."
+            )
+        if rule or stray == rows or (not data.has_image_list and images["images"] * 4 > images["known_images"]):
             return [f"{fault} They count as false positives. {advice}"]
     return []
 
@@ -123,68 +102,38 @@ def check_labels(db: Database, data: Dataset) -> list[str]:
     return [f"{fault} {advice}"]
 
 
-class Interpretation(Value, frozen=True):
-    """One way to read the predictions: a key of BOX_FORMATS, units, and a built-in class map or ''."""
-
-    box_format: str
-    units: str
-    class_map: str
-
-
-def _fits(db: Database, data: Dataset, geometry: Geometry, given: Interpretation) -> dict[Interpretation, Row]:
-    predicted, classes = (
-        [label for (label,) in db.values(Chosen("check/predicted_labels"))],
-        class_maps.named(db, "input_classes"),
-    )
-    rules = [] if "class_map" in data.fixes else class_maps.MEANINGS
-    maps: dict[str, dict[str, str]] = {"": {}}
-    maps |= {rule: found for rule in rules if (found := class_maps.built_in(rule, predicted, classes))}
-    mapped = [(rule, label, mapping.get(label, label)) for rule, mapping in maps.items() for label in predicted]
-    # The stored values, back in the order in which they were given.
-    order = BOX_FORMATS[given.box_format][1]
-    values = [data.detections.box_columns[order.index(place)] for place in range(4)]
-    table = constant_rows({"class_map": "varchar", "old": "varchar", "new": "varchar"}, mapped)
-    placing = Placing(data.objects.box_format, False, geometry.edge)
-    rows = db.rows(Fits(values, BOX_FORMATS, table, placing, data.objects.units, SAMPLE_IMAGES))
-    return {Interpretation(row["box_format"], row["units"], row["class_map"]): row for row in rows}
+def _quality(protocol: Protocol, scores: Scores) -> float | None:
+    """About the mean AP at IoU 0.5. None without ground truth."""
+    if not protocol.scoring.has_class_figures:
+        return None if (headline := scores.summary[protocol.scoring.headline.name]) is None else 2 * headline
+    rows = [row for row in scores.classes if row["boxes"]]
+    by_class = [row.get("ap50") or row["ap"] or 0.0 for row in rows]
+    return sum(by_class) / len(by_class) if by_class else None
 
 
-def _better_reading(db: Database, data: Dataset, geometry: Geometry) -> str | None:
-    table = data.detections
-    given = Interpretation(data.fixes.get("box_format") or table.box_format or "", table.units, "")
-    fits = _fits(db, data, geometry, given)
-
-    def changes(reading: Interpretation) -> int:
-        return (reading.box_format != given.box_format) + (reading.units != given.units) + bool(reading.class_map)
-
-    best = max(
-        fits, key=lambda reading: (fits[reading]["share"] * 0.9 ** changes(reading), repr(reading)), default=given
-    )
-    if best == given:
-        return None
-    found, now = fits[best], fits.get(given, {"share": 0.0, "found": 0})
-    if found["found"] < 10 or found["found"] < now["found"] * 1.2 or found["share"] < max(0.2, 2.5 * now["share"]):
-        return None
-    signs, flags = [], []
-    if best.box_format != given.box_format:
-        slots = "XMin, YMin, XMax, YMax" if table.box_format == "xyxy" else "the four box values"
-        signs.append(f"{slots} seem to hold {_LETTERS[best.box_format]}")
-        flags.append(f"--box-format {best.box_format}")
-    if best.units != given.units:
-        signs.append(f"the boxes seem to be in {best.units}")
-        flags.append(f"--units {best.units}")
-    if best.class_map:
-        signs.append(f"the labels seem to be {class_maps.MEANINGS[best.class_map]}")
-        flags.append(f"--class-map {best.class_map}")
-    return (
-        f"The predictions do not fit the ground truth as they are read: {', and '.join(signs)}.\n"
-        f"In a sample they find {count(now['found'], 'box')} as given, and {found['found']:,} when read that way. "
-        f"Pass {' '.join(flags)}, or correct the file."
-    )
+def _may_be_crossed(data: Dataset, protocol: Protocol, scores: Scores) -> bool:
+    """Whether some class is never found while another is never right. Along a hierarchy that is usual."""
+    if "class_map" in data.fixes or data.has_hierarchy or not protocol.scoring.has_class_figures:
+        return False
+    fewest = max(2, sum(row["boxes"] for row in scores.classes) / 300)
+    lost = [row for row in scores.classes if row["tp"] <= 0.1 * row["boxes"]]
+    return any(row["boxes"] >= fewest for row in lost) and any(row["fp"] >= 2 for row in lost)
 
 
-def check_scores(db: Database, data: Dataset, protocol: Protocol, scores: Scores) -> None:
-    tallies, table, scoring = scores.tallies, data.detections, protocol.scoring
+def _check_fractions(db: Database, data: Dataset) -> None:
+    """Without image sizes, the sample cannot show that the predictions are fractions."""
+    table, found = data.detections, data.detections.findings
+    are_small = not found.get("large") and found.get("flat", 0) * 2 < table.rows and "units" not in data.fixes
+    are_pixels = table.units == data.objects.units == "pixels" and data.objects.findings.get("large")
+    if are_small and are_pixels and db.row(MissingSizes(["detections"], judges_strays=False))["images"]:
+        raise OidsqlError(
+            "No predicted coordinate is above 2, so the boxes seem to be fractions, but the ground truth is in "
+            "pixels.\nPass --units fractions, and give each image's width and height with --images."
+        )
+
+
+def check_scores(db: Database, data: Dataset, protocol: Protocol, scores: Scores) -> list[str]:
+    tallies, table, geometry = scores.tallies, data.detections, protocol.geometry
     written = tallies.get("written twins", 0)
     if written >= EVIDENCE and written * 4 >= tallies["copies"]:
         raise OidsqlError(
@@ -192,24 +141,25 @@ def check_scores(db: Database, data: Dataset, protocol: Protocol, scores: Scores
             "parent class, and expanding "
             "again would count those twice.\nPass --expanded boxes."
         )
-    if (
-        table.rows < EVIDENCE
-        or not table.box_format
-        or not data.objects.box_format
-        or not protocol.geometry.has_written_box
-    ):
-        return
-    findings = table.findings
-    inverted = findings.get("inverted", 0)
-    quality: list[Any] = [row.get("ap50", row["ap"]) for row in scores.classes if row["boxes"]]
-    is_poor = not quality or None in quality or sum(quality) < SUSPICIOUS * len(quality)
-    if not scoring.has_class_figures:
-        is_poor = (scores.summary[scoring.headline.name] or 0) < SUSPICIOUS / 2
-    if (is_poor or inverted * 20 > table.rows) and (advice := _better_reading(db, data, protocol.geometry)):
-        raise OidsqlError(advice)
-    if inverted >= EVIDENCE and inverted * 5 > table.rows * 4:  # Random corners would be inverted three times in four.
+    warnings, quality = truth_checks.check_truth(db, data, protocol), _quality(protocol, scores)
+    if not table.rows or not table.box_format or not data.objects.box_format or not geometry.has_place:
+        return warnings
+    findings, hints = table.findings, []
+    inverted, is_poor = findings.get("inverted", 0), (quality or 0) < SUSPICIOUS
+    is_tried = geometry.has_written_box and min(table.rows, data.objects.rows) >= FEWEST_ROWS
+    if is_tried and (is_poor or inverted * 20 > table.rows):
+        hints = readings.check_readings(db, data, geometry)
+        _check_fractions(db, data)
+    if is_tried and not hints and _may_be_crossed(data, protocol, scores):
+        hints = readings.check_crossed_classes(db, data, geometry)
+    if not hints and quality is not None and quality < NEAR_ZERO:
+        tried = "Other box formats on either side, units, network frames, class numberings and image ids fit no better."
+        hints = [f"Next to nothing is found. {tried if is_tried else 'The rows are too few to look for a cause.'}"]
+    # Random corners would be inverted three times in four.
+    if inverted >= EVIDENCE and inverted * 10 > table.rows * 9 and "box_format" not in data.fixes:
         raise OidsqlError(
             f"{findings['first_inverted']}: the box is inverted, as are {inverted:,} of "
             f"{table.rows:,}, so columns must "
             "be swapped.\nSay what the four values are with --box-format, or which column is which with --columns."
         )
+    return [*warnings, *hints]

@@ -100,7 +100,8 @@ class Inputs(Options, frozen=True):
         Option("From predicted to true labels: a file, names, +1, -1, coco80, ...", "FILE|RULE"),
     ] = None
     image_ids: Annotated[
-        str | None, Option("Match ids without extensions, or as numbers.", choices=("stem", "number"))
+        str | None,
+        Option("Match ids without extensions, as numbers, or to file names.", choices=("stem", "number", "file")),
     ] = None
     encoding: Encoding = ()
     expanded: Annotated[

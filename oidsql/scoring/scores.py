@@ -77,7 +77,7 @@ def score(
     matched = match_all(db, loaded, plan, workers, explains=explains)
     db.store("tallies", AllRows(outputs.relation([left["tallies"] for left in matched])))
     scores = _SCORINGS[protocol.scoring.scores](db, plan, workers, matched)
-    diagnosis.check_scores(db, data, protocol, scores)
-    warnings, counts = diagnosis.check_labels(db, data), _counts(db, data, scores)
+    doubts, counts = diagnosis.check_scores(db, data, protocol, scores), _counts(db, data, scores)
+    warnings = [*diagnosis.check_labels(db, data), *doubts]
     warnings += notices(db, data, protocol, scores, counts, options.get("sample"))
     return Results(protocol, options, scores.summary, counts, tuple(warnings)), scores.classes

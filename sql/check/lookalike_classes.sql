@@ -2,15 +2,16 @@
 -- last full stop. Open Images' ids are left out, since an underscore tells two of them apart.
 -- Grain: one row per `label`.
 -- Reads: `input_classes`, `input_labels`
+{% from "macros/text.jinja" import has_spelling, plain_spelling %}
 with spelled as (
     select
         class_key,
         label,
         detection_count,
         object_count > 0 or in_hierarchy{{ " or is_listed" if data.lists_classes }} as is_known,
-        regexp_replace(lower(strip_accents(label)), '[\s\p{Z}_-]+|\.$', '', 'g') as plain
+        {{ plain_spelling("label") }} as plain
     from input_classes
-    where not starts_with(label, '/') and try_cast(label as double) is null
+    where {{ has_spelling("label") }}
 ),
 
 lookalikes as (

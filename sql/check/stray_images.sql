@@ -22,6 +22,7 @@ select
         )
     )::bigint as {{ rule }},
 {% endfor %}
+    (select count(*) from known) as known_images,
     count(*) as images,
     sum(detection_count)::bigint as detections,
     min(image_id, 3) as examples

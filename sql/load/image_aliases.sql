@@ -13,7 +13,7 @@ with strays as (
 spellings as (
     select distinct
         image_key,
-        unnest([{{ bare_id("image_id", rule) }}, {{ bare_id("file_name", rule) }}]) as spelling
+        unnest([{{ bare_id("image_id", rule) ~ ", " if rule != "file" }}{{ bare_id("file_name", rule) }}]) as spelling
     from image_keys
 ),
 {% endif %}
