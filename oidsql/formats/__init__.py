@@ -9,7 +9,9 @@ from oidsql.formats import (
     omnilabel,
     relationships,
     table,
+    text,
     tfrecord,
+    ultralytics,
     voc,
     yolo,
 )
@@ -23,7 +25,10 @@ FORMATS = (
     omnilabel.FORMAT,
     relationships.FORMAT,
     table.FORMAT,
+    text.FORMAT,
     tfrecord.FORMAT,
+    ultralytics.FORMAT,
+    ultralytics.SAVED_JSON,
     voc.FORMAT,
     yolo.FORMAT,
 )

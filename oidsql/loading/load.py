@@ -56,7 +56,7 @@ def load(
     With `protocol_for`, which chooses one for the ground truth, inputs that do not fit it are refused early.
     """
     db, files = workspace.db, Files(workspace.scratch, several(inputs.encoding))
-    reading = Reading(db, files, roles.parse_columns(inputs.columns), set(), keeps_shapes, keeps_extras)
+    reading = Reading(db, files, roles.parse_columns(inputs.columns), set(), keeps_shapes, keeps_extras, inputs)
     with ThreadPoolExecutor(1) as pool:
         for path in (Path(item) for item in split_predictions(inputs.predictions) if is_path(item)):
             if db.threads > 1 and path.is_file():

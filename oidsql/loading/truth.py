@@ -7,16 +7,18 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from oidsql.engine.database import Database
-from oidsql.engine.relations import constant_rows
+from oidsql.engine.relations import AllRows, constant_rows
 from oidsql.engine.step import Chosen, Step
-from oidsql.formats.format import Given, GivenTruth, is_path
+from oidsql.formats.format import PARQUET, Given, GivenTruth, is_path
 from oidsql.formats.reading import rows
+from oidsql.formats.reading.box_lines import DistinctLabels
 from oidsql.formats.reading.files import Files
 from oidsql.formats.reading.parsed import parsed_source
 from oidsql.formats.reading.source import Origin, Reading, Source, Truth
 from oidsql.formats.sides.class_list import ClassList, class_list_of
 from oidsql.formats.sides.hierarchy import read_hierarchy
 from oidsql.formats.sides.mask_files import read_masks
+from oidsql.formats.sides.pictures import read_sizes
 from oidsql.loading import recognition, stored
 from oidsql.loading.loaded import Filled, Loaded, load_side, load_table
 from oidsql.loading.row_checks import EVIDENCE
@@ -80,6 +82,30 @@ def _image_list(reading: Reading, given: object) -> Source | None:
     return parsed_source(Origin("the image list"), {"image_id": "varchar"}, [(image_id,) for image_id in ids])
 
 
+def _image_table(reading: Reading, value: object) -> Source:
+    given = Given(reading, "image table", value)
+    if given.folder and not given.files(*PARQUET):
+        reading.files.note(given.role, given.folder.absolute().name)
+        return read_sizes(given.folder)
+    return rows.read_images(reading, given.table("images"))
+
+
+def _are_ids(db: Database, data: Dataset, listed: ClassList) -> bool:
+    """Whether bare lines are the ground truth's class numbers, and not the names of its classes 0, 1, 2 and so on."""
+    if listed.is_numbered or not all(name.isdigit() for name in listed.labels):
+        return False
+    places = [str(index) for index in range(len(listed.labels))]
+    if data.truth_format not in ("yolo", "text", "ultralytics") or listed.labels == places:
+        return True
+    used = {label for (label,) in db.values(DistinctLabels(AllRows("staged_objects")))}
+    if used and used <= set(places) & set(listed.labels):
+        raise OidsqlError(
+            f"The class list holds only numbers, such as {some(listed.labels)}, which may be class ids or the names of "
+            "the classes 0, 1, 2 and so on.\nGive --classes a CSV of id,name rows, or a data.yaml."
+        )
+    return not used <= set(places)
+
+
 def _class_list(
     db: Database, data: Dataset, sides: set[str], listed: ClassList | None, named: ClassList | None
 ) -> Source | None:
@@ -90,7 +116,7 @@ def _class_list(
         is_longer = not data.has_categories and known["are_numbers"] and None in (known["by_name"] or ())
         if "listed_classes" in sides and known["by_name"] and not is_longer:
             listed.labels = [label or name for label, name in zip(known["by_name"], listed.labels, strict=True)]
-        elif known["are_numbers"] and not all(name.isdigit() for name in listed.labels):
+        elif known["are_numbers"] and not _are_ids(db, data, listed):
             listed.labels = [str(index) for index in range(len(listed.labels))]
     entries = [
         (label, name, given is listed)
@@ -172,6 +198,7 @@ def load_truth(reading: Reading, inputs: Inputs, folder: Folder | None) -> Loade
     db, files = reading.db, reading.files
     classes = class_list_of(files, "class list", inputs.classes)
     relationships = class_list_of(files, "relationship list", inputs.relationships)
+    reading.class_names.extend(name for name in (classes.names if classes else ()) if name)
     truth = _read(reading, inputs, folder, classes)
     data = _facts(truth, inputs, folder)
     object_parts, objects, units = load_table(db, "objects", truth.objects)
@@ -180,8 +207,7 @@ def load_truth(reading: Reading, inputs: Inputs, folder: Folder | None) -> Loade
 
     of_images = load_side(db, "listed_images", "image_id", truth.images)
     if inputs.images is not None:
-        table = Given(reading, "image table", inputs.images).table("images")
-        of_images += load_side(db, "image_table", "image_id", rows.read_images(reading, table))
+        of_images += load_side(db, "image_table", "image_id", _image_table(reading, inputs.images))
     of_images += load_side(db, "image_list", "image_id", _image_list(reading, inputs.image_list))
 
     if relationships and not data.has_relationships:

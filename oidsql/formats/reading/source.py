@@ -10,6 +10,7 @@ from oidsql.engine.database import Database
 from oidsql.engine.step import Query
 from oidsql.formats.reading.files import Files
 from oidsql.model.errors import OidsqlError, QueryError
+from oidsql.model.options import Inputs
 from oidsql.model.schema import RESERVED
 from oidsql.model.value import Value
 
@@ -25,6 +26,10 @@ class Reading(Value, frozen=True):
     # Whether to read masks and keypoints, and the user's own columns. Bare figures often need neither.
     keeps_shapes: bool = True
     keeps_extras: bool = True
+    # What the user stated, which no reader then guesses.
+    options: Inputs = msgspec.field(default_factory=lambda: Inputs(None))
+    # The names in --classes, once it is read.
+    class_names: list[str] = msgspec.field(default_factory=list)
 
 
 class Attributes(Value, frozen=True):

@@ -1,4 +1,4 @@
-"""--classes: a label map, a CSV of ids and names, or one name a line."""
+"""--classes: a label map, a data.yaml, a CSV of ids and names, or one name a line."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ import msgspec
 from oidsql.formats.reading import pbtxt, roles
 from oidsql.formats.reading.delimited import DELIMITERS, split_line
 from oidsql.formats.reading.files import Files, kind_of
+from oidsql.formats.sides.data_yaml import YAML, class_names, read_settings
 from oidsql.model.errors import OidsqlError
 
 _NAME_COLUMNS = ("displayname", "name", "classname", "categoryname", "description", "label", "class")
@@ -26,6 +27,8 @@ class ClassList(msgspec.Struct):
     # Whether the lines are bare names, so that the ground truth decides what they stand for.
     is_names_only: bool = False
     attributes: dict[str, list[str | None]] = {}
+    # Whether the file says that the names are numbered from 0, so that a name of digits is no id.
+    is_numbered: bool = False
 
 
 def class_list_of(files: Files, role: str, given: object) -> ClassList | None:
@@ -40,6 +43,9 @@ def class_list_of(files: Files, role: str, given: object) -> ClassList | None:
 
 
 def read_class_list(files: Files, path: Path) -> ClassList:
+    if kind_of(path) in YAML:
+        names = class_names(path, read_settings(files, path))
+        return ClassList(names, list(names), is_names_only=True, is_numbered=True)
     text = files.text(path)
     is_label_map = kind_of(path) == ".pbtxt" or re.search(r"^\s*item\s*:?\s*[{<]", text, re.MULTILINE)
     classes = _label_map(str(path), text) if is_label_map else _lines(path, text)

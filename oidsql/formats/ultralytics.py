@@ -1,0 +1,200 @@
+"""Ultralytics: a `data.yaml` or a dataset's root, whose images define the set; and the output of `save_json`."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from oidsql.engine.relations import AllRows
+from oidsql.engine.step import Query, Step
+from oidsql.formats import voc, yolo
+from oidsql.formats.format import Format, GivenPredictions, GivenTruth, Reader, is_path
+from oidsql.formats.reading.box_lines import BoxLines, DistinctLabels, Layout, LineBoxes
+from oidsql.formats.reading.files import kind_of
+from oidsql.formats.reading.json_table import JsonTable
+from oidsql.formats.reading.parsed import parsed_source
+from oidsql.formats.reading.rows import Columns
+from oidsql.formats.reading.source import Origin, Reading, Source, Truth
+from oidsql.formats.sides.data_yaml import YAML, class_names, read_settings
+from oidsql.formats.sides.pictures import SUFFIXES, Pictures, pictures_in
+from oidsql.model.errors import OidsqlError, QueryError, count, some
+
+SMALLEST_SIDE = 10
+_SPLITS = ("images/val", "images/valid", "val/images", "valid/images")
+_COCO_IDS = [number for number in range(1, 91) if number not in (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)]
+
+
+class CorruptLabels(Step, frozen=True):
+    template = "read/corrupt_labels"
+    boxes: Query
+    # How many classes there are, and how many numbers follow a class. Each is 0 if the dataset does not say.
+    classes: int
+    size: int
+
+
+class SoundLabels(Step, frozen=True):
+    template = "read/sound_labels"
+    boxes: Query
+    corrupt: Query
+    has_keypoints: bool
+
+
+def _yaml_of(value: Any) -> Path | None:
+    if not is_path(value):
+        return None
+    if not (path := Path(value)).is_dir():
+        return path if kind_of(path) in YAML else None
+    return next((path / name for name in ("data.yaml", "data.yml", "dataset.yaml") if (path / name).is_file()), None)
+
+
+def _label_path(image: Path) -> Path:
+    return Path("/labels/".join(image.as_posix().rsplit("/images/", 1))).with_suffix(".txt")
+
+
+def _bare_split(root: Path) -> Path | None:
+    """The images of a root that has no YAML file."""
+    splits = (root.absolute() / name for name in (*_SPLITS, "images"))
+    return next((split for split in splits if split.is_dir() and _label_path(split / "any").parent.is_dir()), None)
+
+
+def _fits_truth(given: GivenTruth) -> bool:
+    if not given.folder:
+        return bool(_yaml_of(given.value))
+    is_root = _yaml_of(given.value) or _bare_split(given.folder)
+    return bool(is_root) and not yolo.own_files(given) and not voc.annotation_files(given)
+
+
+def _splits(path: Path, settings: dict[str, Any]) -> list[Path]:
+    """The folders and lists of the validation images."""
+    entries = settings.get("val") or settings.get("validation")
+    if not entries:
+        raise OidsqlError(f"{path} has no `val`. Add one that names the images to evaluate.")
+    stated = Path(str(settings.get("path") or "")).expanduser()
+    # A dataset that was moved keeps its old `path`, so the YAML's own folder is tried too.
+    roots = [path.parent / stated, *([stated] if settings.get("path") else []), path.parent]
+    found = []
+    for entry in map(str, entries if isinstance(entries, list) else [entries]):
+        tried = [root / name for root in roots for name in (entry, entry.removeprefix("../"))]
+        if not (split := next((place for place in tried if os.path.exists(place)), None)):  # noqa: PTH110
+            raise OidsqlError(f"{path}: `val` names {tried[0]}, which does not exist. Correct `path` or `val`.")
+        found.append(Path(os.path.normpath(split.absolute())))
+    return found
+
+
+def _images(reading: Reading, split: Path) -> list[Path]:
+    if split.is_dir():
+        return pictures_in(split)
+    lines = [line.strip() for line in reading.files.text(split).splitlines()]
+    paths = [Path(line) for line in lines if line.lower().endswith(SUFFIXES)]
+    return [beside if (beside := split.parent / path).exists() else path.absolute() for path in paths]
+
+
+def _line_size(path: Path, settings: dict[str, Any]) -> int:
+    match settings.get("kpt_shape"):
+        case None:
+            return 0
+        case [int(points), int(values)]:
+            return 4 + points * values
+    raise OidsqlError(f"{path}: `kpt_shape` must be two whole numbers, such as [17, 3].")
+
+
+def _read_truth(given: GivenTruth) -> Truth:
+    reading, name = given.reading, str(given.value)
+    names: list[str] = []
+    if path := _yaml_of(given.value):
+        settings = read_settings(reading.files, path := reading.files.find(given.role, path))
+        names, splits, size = class_names(path, settings), _splits(path, settings), _line_size(path, settings)
+    else:
+        splits, size = [_bare_split(Path(name)) or Path(name)], 0
+        if (splits[0] / "train").is_dir():
+            raise OidsqlError(f"{splits[0]} has `train` but no `val`. Give a data.yaml whose `val` names the images.")
+    if not (paths := sorted({image for split in splits for image in _images(reading, split)})):
+        raise OidsqlError(f"{splits[0]} has no images. Without them, name the label folder and pass --images a table.")
+    pictures = Pictures(name, paths)
+    faults = {
+        image_id: f"{image}: it is missing, unreadable or under {SMALLEST_SIDE} pixels a side"
+        for image_id, image, sides in zip(pictures.ids, paths, pictures.sizes, strict=True)
+        if not sides or min(sides) < SMALLEST_SIDE
+    }
+    labels = {key: _label_path(image) for key, image in zip(pictures.ids, paths, strict=True) if key not in faults}
+    if not (files := {key: label for key, label in labels.items() if label.is_file()}) and labels:
+        raise OidsqlError(
+            f"No image of {name} has a label file, such as {next(iter(labels.values()))}. Put them there."
+        )
+    label_paths = given.noted(Path(name), list(files.values()))
+    lines = BoxLines(reading, name, label_paths, list(files), has_score=False)
+    if not path:  # Nothing states a kpt_shape, so the lines must show it.
+        layout = Layout(lines)
+        size = 0 if layout.long_lines() else max(layout.seen["sizes"], default=0)
+
+    boxes = LineBoxes(lines.table, polygons="" if size else "cxcywh")
+    corrupt = CorruptLabels(boxes, len(names), size)
+    for row in reading.db.rows(corrupt):
+        faults[row["image_id"]] = f"{lines.place(row['file_index'], row['line'])}: {row['fault']}"
+    first_fault = next(iter(faults.values()), "")
+    if faults and faults.keys() >= files.keys():
+        raise OidsqlError(f"{first_fault}.\nNo labelled image of {name} can be used. Correct them.")
+    lines.kept = reading.db.unique("sound_labels")
+    reading.db.store(lines.kept, SoundLabels(boxes, corrupt, size > 0))
+    objects = Source(lines, AllRows(lines.kept), box_format="cxcywh", units="fractions")
+    truth = Truth("ultralytics", "coco-bbox", objects=[objects], images=pictures.source(faults), lists_images=True)
+    if names:
+        rows = [(str(number), name) for number, name in enumerate(names)]
+        truth.classes = parsed_source(Origin(name), {"label": "varchar", "name": "varchar"}, rows)
+    if faults:
+        shown = first_fault.rpartition(os.sep)[2]
+        truth.notes = [f"Left out, as Ultralytics does: {count(len(faults), 'image')}. The first is {shown}."]
+    return truth
+
+
+def _fits_saved(given: GivenPredictions) -> bool:
+    if given.truth_format != "ultralytics" or given.sections or not isinstance(table := given.table(), JsonTable):
+        return False
+    return table.first.keys() >= {"file_name", "category_id", "bbox", "score"}
+
+
+def _numbering(given: GivenPredictions, written: list[str]) -> dict[str, str]:
+    """`save_json` adds 1 to each class, except on COCO's own splits, where it writes COCO's ids."""
+    name, reading = given.table().name, given.reading
+    if odd := [label for label in written if not label.isdecimal() or int(label) == 0]:
+        raise OidsqlError(
+            f"{name} looks like Ultralytics' save_json, which numbers classes from 1, but has {some(odd)}.\n"
+            "Pass --class-map 0 to take them as they are, or --class-map names."
+        )
+    if path := _yaml_of(given.truth):
+        split = _splits(path, read_settings(reading.files, path))[0]
+        if "coco" in str(split) and split.name in ("val2017.txt", "test-dev2017.txt"):
+            return {str(number): str(index) for index, number in enumerate(_COCO_IDS)}
+    elif len(reading.db.values(DistinctLabels(AllRows("class_keys")))) == len(_COCO_IDS):
+        raise OidsqlError(
+            f"The classes of {name} may have COCO's ids, or be numbered from 1.\n"
+            "Pass --class-map coco91 or --class-map -1, or give the data.yaml as the ground truth."
+        )
+    return {label: str(int(label) - 1) for label in written}
+
+
+def _read_saved(given: GivenPredictions) -> Source:
+    reading, table = given.reading, given.table()
+    rows = Columns(reading, table)
+    # Its image_id has lost any leading zeros.
+    rows.header.take("image_id")
+    rows.add("image_id", table.names.index("file_name"), "id")
+    rows.need("score")
+    rows.need("label")
+    rows.take_box()
+    source = rows.source("detections")
+    if reading.options.class_map is not None:
+        return yolo.with_dataset_ids(source, {})
+    saved = reading.db.unique("saved_json")
+    try:
+        reading.db.store(saved, source.select)
+    except QueryError as error:
+        raise table.explain(error) from None
+    source.select = AllRows(saved)
+    written = sorted(label for (label,) in reading.db.values(DistinctLabels(source.select)) if label)
+    return yolo.with_dataset_ids(source, _numbering(given, written))
+
+
+FORMAT = Format("ultralytics", truth=Reader(_fits_truth, _read_truth), refines=("yolo", "text"))
+SAVED_JSON = Format("ultralytics", predictions=Reader(_fits_saved, _read_saved), is_tabular=True, refines=("table",))
