@@ -14,8 +14,11 @@ from oidsql.engine.database import Database, Trace
 from oidsql.engine.progress import Progress
 from oidsql.engine.workers import Threads
 from oidsql.engine.workspace import Workspace
+from oidsql.formats.format import is_path
+from oidsql.loading import fit
 from oidsql.loading.load import input_bytes, load
 from oidsql.loading.loaded import Loaded
+from oidsql.loading.recognition import split_predictions
 from oidsql.model.dataset import Dataset
 from oidsql.model.errors import QueryError
 from oidsql.model.manifest import FORMAT_VERSION, Manifest, StoredDataset
@@ -67,6 +70,30 @@ def _workers(db: Database, progress: Progress, scheduler: str | None) -> Abstrac
     return connected(db, progress, scheduler)
 
 
+def _as_it_was_run(protocol: Protocol, data: Dataset) -> Protocol:
+    """COCO's rules once took no notice of difficult boxes. A run of that time did not count them when it loaded."""
+    kinds = protocol.judging.kinds
+    if (
+        protocol.name.startswith("coco-")
+        and "difficult_flag" in data.objects.columns
+        and "difficult" not in data.objects.findings
+    ):
+        return protocol.replace(kinds=tuple(kind for kind in kinds if kind[0] != "difficult_flag"))
+    return protocol
+
+
+def _can_be_read_twice(inputs: Inputs) -> bool:
+    given: list[Any] = [
+        inputs.ground_truth,
+        *split_predictions(inputs.predictions),
+        inputs.labels,
+        inputs.images,
+        inputs.classes,
+        inputs.image_list,
+    ]
+    return all(item is None or (is_path(item) and (Path(item).is_file() or Path(item).is_dir())) for item in given)
+
+
 def evaluate_inputs(
     inputs: Inputs,
     protocol: str | Protocol | None,
@@ -84,12 +111,14 @@ def evaluate_inputs(
     base, options = _inherited(None if protocol == stored else protocol, choices, folder)
 
     def protocol_for(data: Dataset) -> Protocol:
-        return applied(base or protocol_of(data.default_protocol), options)
+        chosen = applied(base or protocol_of(data.default_protocol), options)
+        return _as_it_was_run(chosen, data) if folder and folder.is_run and chosen.name == stored else chosen
 
-    workspace = Workspace(resources, trace=trace, input_bytes=math.inf if scheduler else input_bytes(inputs))
-    try:
-        keeps_shapes = keeps_extras or bool(base and base.geometry.gives_bounds)
-        loaded, warnings = load(
+    def start() -> Workspace:
+        return Workspace(resources, trace=trace, input_bytes=math.inf if scheduler else input_bytes(inputs))
+
+    def read(*, keeps_shapes: bool) -> tuple[Loaded, list[str]]:
+        return load(
             workspace,
             inputs,
             folder,
@@ -98,6 +127,19 @@ def evaluate_inputs(
             keeps_extras=keeps_extras,
             keeps_shapes=keeps_shapes,
         )
+
+    workspace = start()
+    try:
+        keeps_shapes = keeps_extras or (base.geometry.gives_bounds if base else not _can_be_read_twice(inputs))
+        loaded, warnings = read(keeps_shapes=keeps_shapes)
+        if base is None and any(part.source.sized_by for part in loaded.staged.get("detections", ())):
+            # Only the results show that the ground truth's masks or keypoints are needed.
+            if not keeps_shapes and loaded.data.default_protocol in ("coco-bbox", "lvis-bbox"):
+                workspace.close()
+                workspace = start()
+                loaded, warnings = read(keeps_shapes=True)
+            fit.check_truth(workspace.db, loaded.data, protocol_for(loaded.data))
+            fit.check_predictions(workspace.db, loaded.data, protocol_for(loaded.data))
         plan = make_plan(workspace.db, loaded.data, protocol_for(loaded.data), options.get("sample"))
         with _workers(workspace.db, progress, scheduler) as workers:
             results, class_rows = scores.score(workspace.db, loaded, plan, workers, options, explains=explains)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from oidsql.formats.format import Format, GivenTruth, Reader
+from oidsql.formats.reading import roles
 from oidsql.formats.reading.json_table import JsonTable
 from oidsql.formats.reading.rows import Columns, read_images, read_objects
 from oidsql.formats.reading.source import Reading, Truth
@@ -42,6 +43,19 @@ def with_images(given: GivenTruth, name: str, default_protocol: str) -> Truth:
     return truth
 
 
+def _only_data(table: JsonTable) -> list[int]:
+    """The keys that mean something in a table, but not in COCO's format."""
+    flags = {roles.plain(name) for role in ("group_flag", "difficult_flag") for name in roles.ROLES[role][1].split()}
+    is_standard = {"image_id", "category_id", "bbox"} <= table.first.keys()
+    return [
+        index
+        for index, name in enumerate(table.names)
+        if name.lower() not in (*ANNOTATION_KEYS, *SHAPE_KEYS)
+        and (is_standard or roles.plain(name) in flags)
+        and (roles.plain(name) != "iscrowd" or "iscrowd" in table.first)
+    ]
+
+
 def read_truth(given: GivenTruth, name: str = "coco", default_protocol: str = "coco-bbox") -> Truth:
     reading, truth = given.reading, with_images(given, name, default_protocol)
     keys = {"label": ("id", "id"), "name": ("name", "id"), "frequency": ("frequency", "id")}
@@ -49,7 +63,7 @@ def read_truth(given: GivenTruth, name: str = "coco", default_protocol: str = "c
     annotations = section(given, "annotations").expect(
         [*ANNOTATION_KEYS, *(SHAPE_KEYS if reading.keeps_shapes else ())]
     )
-    truth.objects = [read_objects(reading, annotations)]
+    truth.objects = [read_objects(reading, annotations, only_data=_only_data(annotations))]
     return truth
 
 

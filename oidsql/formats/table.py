@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from oidsql.formats.coco import by_keys
 from oidsql.formats.format import Format, GivenPredictions, GivenTruth, Reader
 from oidsql.formats.reading.json_table import JsonTable
-from oidsql.formats.reading.rows import predicted, read_objects
+from oidsql.formats.reading.nested import flattened
+from oidsql.formats.reading.rows import TableSource, predicted, read_objects
 from oidsql.formats.reading.source import Source, Truth
 from oidsql.model.errors import OidsqlError
 
@@ -12,18 +14,35 @@ RESULT_KEYS = ("image_id", "category_id", "bbox", "score")
 
 
 def _read_truth(given: GivenTruth) -> Truth:
-    table = given.table()
+    table = flattened(given.reading, given.table())
     if given.header().has("prediction_string") or (isinstance(table, JsonTable) and "score" in table.first):
         raise OidsqlError(f"{table.name} holds predictions. Name the ground truth first, then the predictions.")
     objects = read_objects(given.reading, table)
     is_voc = "difficult_flag" in objects.columns and "group_flag" not in objects.columns
     truth = Truth("table", "coco-bbox" if objects.units else "voc" if is_voc else "oid-challenge", objects=[objects])
+    objects.truth = truth
     truth.numeric_image_ids = table.has_integers(table.names.index(objects.spellings["image_id"]))
     return truth
 
 
+def _own_list(given: GivenPredictions, section: str, key: str, name: str) -> Source | None:
+    table = given.sections.get(section)
+    if table is None or not {"id", name} <= table.first.keys():
+        return None
+    return by_keys(given.reading, table, {key: ("id", "id"), name: (name, "id")}).source()
+
+
 def _read_predictions(given: GivenPredictions) -> Source:
-    reading, table = given.reading, given.table()
+    source = _read_detections(given)
+    if source.spellings["image_id"] == "image_id":
+        source.own_images = _own_list(given, "images", "image_id", "file_name")
+    if source.spellings.get("label") == "category_id":
+        source.own_classes = _own_list(given, "categories", "label", "name")
+    return source
+
+
+def _read_detections(given: GivenPredictions) -> TableSource:
+    reading, table = given.reading, flattened(given.reading, given.table())
     if isinstance(table, JsonTable):
         if not table.first:
             table.expect(RESULT_KEYS)
@@ -32,7 +51,10 @@ def _read_predictions(given: GivenPredictions) -> Source:
     rows = predicted(reading, table)
     header = rows.header
     rows.need("score")
-    rows.need("label")
+    if given.needs_place:
+        rows.take_class()
+    else:
+        rows.need("label")
     if header.has("segmentation") and header.has("mask_width"):
         # The challenge takes a mask's box from the mask, whatever the other columns say.
         rows.take("segmentation", "mask_width")
@@ -52,6 +74,7 @@ def _read_predictions(given: GivenPredictions) -> Source:
     source.allows_gaps = rows.units is None and all(
         table.is_read_exactly(rows.fields[name][0]) for name in rows.box_columns
     )
+    source.has_background = has_box and rows.shows_empty_boxes
     if shapes and not has_box:
         source.sized_by, source.units = shapes[0], "pixels"
     return source

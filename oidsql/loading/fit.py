@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from oidsql.engine.database import Database
 from oidsql.engine.step import Chosen, Step
-from oidsql.model.dataset import Dataset
+from oidsql.model.dataset import Dataset, TableFacts
 from oidsql.model.errors import OidsqlError, count, some
 from oidsql.model.protocol import Judging, Protocol
 
@@ -42,8 +42,20 @@ def _check_kind(data: Dataset, protocol: Protocol) -> None:
         raise OidsqlError(f"{name} needs {geometry.noun} in the ground truth, which has none. Use {own}.")
 
 
+def _check_classes(table: TableFacts, protocol: Protocol) -> None:
+    if "no_class" in table.findings and not protocol.matching.class_agnostic:
+        raise OidsqlError(table.findings["no_class"])
+
+
 def check_truth(db: Database, data: Dataset, protocol: Protocol) -> None:
+    _check_classes(data.objects, protocol)
     _check_kind(data, protocol)
+    if "segmentation" in protocol.geometry.columns and (bare := data.objects.findings.get("no_mask")):
+        raise OidsqlError(
+            f"{data.objects.findings['first_no_mask']}: its segmentation is empty or missing, so no mask could match "
+            f"it ({bare:,} of {data.objects.rows:,} annotations).\n"
+            "Give each a mask or remove it, or score the boxes with --protocol coco-bbox or lvis-bbox."
+        )
     name, judging, reference = protocol.name, protocol.judging, protocol.reference
     if judging.needs_labels and not data.has_labels:
         instead = (
@@ -74,6 +86,7 @@ def check_predictions(db: Database, data: Dataset, protocol: Protocol) -> None:
     if not data.has_predictions:
         raise OidsqlError("No predictions were given. Name them after the ground truth.")
     name, geometry, table = protocol.name, protocol.geometry, data.detections
+    _check_classes(table, protocol)
     if table.findings.get("incomplete") and protocol.judging.drops != "flat" and geometry.has_place:
         raise OidsqlError(
             f"{table.findings['first_incomplete']}: a coordinate is missing or not a number.\n"

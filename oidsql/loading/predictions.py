@@ -10,7 +10,7 @@ from oidsql.formats.reading import rows
 from oidsql.formats.reading.files import kind_of
 from oidsql.formats.reading.source import Reading, Source
 from oidsql.geometry import GEOMETRIES
-from oidsql.loading import class_maps, recognition
+from oidsql.loading import class_maps, own_ids, recognition
 from oidsql.loading.lineage import Lineage
 from oidsql.loading.loaded import Filled, Loaded, load_table
 from oidsql.loading.row_checks import EVIDENCE
@@ -22,6 +22,11 @@ from oidsql.model.options import Inputs
 from oidsql.model.schema import OPTIONAL_COLUMNS
 
 _FIXES = ("box_format", "units", "image_ids", "expand_predictions", "class_map")
+# The default protocols of one family, by what the results hold.
+_BY_SHAPE: tuple[dict[str | None, str], ...] = (
+    {None: "coco-bbox", "segmentation": "coco-segm", "keypoints": "coco-keypoints"},
+    {None: "lvis-bbox", "segmentation": "lvis-segm"},
+)
 _TWICE = "would make every detection a duplicate.\nName it once."
 
 
@@ -128,6 +133,9 @@ def _read(reading: Reading, inputs: Inputs, loaded: Loaded, *, needs_place: bool
     _refuse_repeated_files(reading)
     if unused := reading.columns.keys() - reading.used_columns:
         raise OidsqlError(f"--columns names {reading.columns[min(unused)]!r}, but no input has such a column.")
+    for source in sources:
+        if isinstance(source, rows.TableSource):
+            own_ids.settle(reading.db, source, inputs)
     return [rows.with_box_format(source, inputs.box_format) for source in sources or loaded.predictions]
 
 
@@ -193,6 +201,12 @@ def _measure(db: Database, loaded: Loaded, current: str, column: str) -> Dataset
     return data.with_table("detections", box_format=box_format)
 
 
+def _default_protocol(data: Dataset, shape: str | None) -> str:
+    """Results that hold only masks or keypoints are scored as such, if the ground truth has them too."""
+    family = next((family for family in _BY_SHAPE if data.default_protocol in family.values()), {})
+    return family.get(shape if shape in data.objects.columns else None, data.default_protocol)
+
+
 def load_predictions(reading: Reading, inputs: Inputs, truth: Loaded, *, needs_place: bool) -> Loaded:
     db, sources = reading.db, _read(reading, inputs, truth, needs_place=needs_place)
     is_rewritten = {"images": inputs.image_ids is not None, "classes": inputs.class_map is not None}
@@ -217,6 +231,8 @@ def load_predictions(reading: Reading, inputs: Inputs, truth: Loaded, *, needs_p
         db.view(f"all_{kind}_keys", AllKeys(kind, has_strays, data), shared=True)
     if column := next((part.source.sized_by for part in parts if part.rows), None):
         data, current = _measure(db, truth.replace(data=data, staged=staged), current, column), "measured_detections"
+    if inputs.predictions is not None:
+        data = data.replace(default_protocol=_default_protocol(data, column))
     if inputs.expand_predictions:
         if not data.has_hierarchy:
             raise OidsqlError("--expand-predictions needs --hierarchy.")

@@ -8,6 +8,7 @@ from typing import Any
 
 from oidsql.engine.database import Database
 from oidsql.engine.step import Step
+from oidsql.formats.reading.rows import TableSource
 from oidsql.loading.staging import StagedSource
 from oidsql.model.errors import OidsqlError
 from oidsql.model.results import Row
@@ -97,7 +98,11 @@ def check_rows(db: Database, kind: str, parts: list[StagedSource]) -> tuple[str 
                 raise _refuse(db, kind, part, check, counts[check])
         if (counts.get("incomplete") or 0) >= max(EVIDENCE, part.rows / 2):
             raise _refuse(db, kind, part, "incomplete", counts["incomplete"])
-        for check in ("inverted", "incomplete"):
+        if not counts.get("with_segmentation"):
+            counts.pop("no_mask", None)
+        if isinstance(part.source, TableSource) and part.source.no_class and part.source.may_hide_class:
+            found["no_class"] = part.source.no_class
+        for check in ("inverted", "incomplete", "no_mask"):
             if counts.get(check) and f"first_{check}" not in found:
                 found[f"first_{check}"] = _first(db, kind, part, check)[0].replace(
                     part.source.origin.name, part.short_name

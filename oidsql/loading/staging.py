@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
 from oidsql.engine.database import Database
+from oidsql.engine.relations import AllRows
 from oidsql.engine.step import Query, Step
+from oidsql.formats.reading.rows import TableSource
 from oidsql.formats.reading.source import Source
 from oidsql.model.dataset import TableFacts
 from oidsql.model.errors import OidsqlError, QueryError
@@ -21,6 +23,17 @@ class StagedRows(Step, frozen=True):
     box: tuple[str, ...]
     # For detections: whether an option rewrites the ids of the images, and of the classes.
     is_rewritten: Mapping[str, bool]
+
+
+class Background(Step, frozen=True):
+    template = "load/background"
+    rows: str
+    kind: str
+    box: tuple[str, ...]
+    has_class: bool
+    # "images" for the rows without a box, and "rest" for the others, which keep their numbers in the file.
+    wanted: str
+    rows_before: int
 
 
 class StagedSource(Value, frozen=True):
@@ -55,6 +68,17 @@ def keep(db: Database, name: str, source: Source, select: Query, row_column: str
         raise source.origin.explain(error) from None
 
 
+def _without_background(db: Database, step: Background, source: TableSource) -> tuple[str, int] | None:
+    """The table of the other rows and their number, if some rows only stand for an image with nothing in it."""
+    if not db.values(AllRows(f"({step})", limit=1)):
+        return None
+    if source.truth:
+        source.truth.images = Source(source.origin, step, ["image_id"])
+    source.columns = [FILE_ROW_COLUMNS[step.kind], *source.columns]
+    name = f"{step.rows}_boxes"
+    return name, db.store(name, step.replace(wanted="rest"), ROW_COLUMNS[step.kind], step.rows_before + 1)
+
+
 def _describe(kind: str, parts: list[StagedSource]) -> TableFacts:
     sources = [part.source for part in parts]
     filled = [part.source for part in parts if part.rows] or sources[:1]
@@ -76,6 +100,9 @@ def stage(
         name = f"staged_{kind}_{len(parts)}"
         box = BOX_COLUMNS[source.box_format] if source.box_format else ()
         added = keep(db, name, source, StagedRows(kind, source, box, is_rewritten), row_column, rows + 1)
+        if isinstance(source, TableSource) and source.has_background:
+            step = Background(name, kind, box, source.no_class is None, "images", rows)
+            name, added = _without_background(db, step, source) or (name, added)
         if has_repeats := file_row_column in source.columns:
             file_row, last = f"{file_row_column} + {file_rows}", db.extent(name, file_row_column)[1]
         else:

@@ -150,7 +150,10 @@ COCO_BBOX = Protocol(
     name="coco-bbox",
     title="COCO, boxes",
     geometry=Box(needs_pixels=True),
-    judging=Judging(cap=Cap(100, "image_and_class"), kinds=(("crowd_flag", "crowd"), ("group_flag", "crowd"))),
+    judging=Judging(
+        cap=Cap(100, "image_and_class"),
+        kinds=(("crowd_flag", "crowd"), ("group_flag", "crowd"), ("difficult_flag", "difficult")),
+    ),
     matching=Matching(
         matches="greedy",
         # The reference's own doubles: its ninth threshold is just below 0.9, and ten recall points just above i/100.

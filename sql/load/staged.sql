@@ -18,6 +18,9 @@ select
 {% for name in {"detections": ["score"], "labels": ["confidence"]}.get(kind, []) + box | list + source.columns + source.attributes | list %}
     {% if name in ("subject_label", "object_label") %}
     {{ clean_id("given." ~ name) }} as {{ name }}{{ "," if not loop.last }}
+    {% elif name == "segmentation" and kind == "objects" and "mask_width" not in source.columns %}
+    -- Tools that draw only boxes write an empty list.
+    if(given.segmentation in ('[]', '[[]]', '{}', '""', ''), null, given.segmentation) as segmentation{{ "," if not loop.last }}
     {% else %}
     given.{{ name | identifier }}{{ "," if not loop.last }}
     {% endif %}

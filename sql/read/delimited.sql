@@ -1,10 +1,11 @@
 -- delimited: a CSV file's columns by position. Only numbers are converted, so an id keeps its spelling.
 -- Grain: a row for each record.
 -- Reads: the file
+{% from "macros/cells.jinja" import numbers %}
 select
 {% for index, kind in kinds.items() %}
     {% if kind == "numbers" %}
-    try_cast(c{{ index }} as double[]) as c{{ index }}{{ "," if not loop.last }}
+    {{ numbers("c" ~ index) }} as c{{ index }}{{ "," if not loop.last }}
     {% else %}
     c{{ index }}{{ "," if not loop.last }}
     {% endif %}

@@ -4,13 +4,18 @@
 {% set types = {"number": "double", "numbers": "double[]", "ids": "varchar[]", "shape": "json"} %}
 select
 {% for index, kind in kinds.items() %}
-    {{ names[index] | identifier }}{{ "::varchar" if kind == "shape" }} as c{{ index }}{{ "," if not loop.last }}
+    {% if index in picked %}
+    [{% for name in picked[index] %}try_cast({{ names[index] | identifier }} ->> {{ name | literal }} as double){{ ", " if not loop.last }}{% endfor %}]
+    {% else %}
+    {{ names[index] | identifier }}{{ "::varchar" if kind == "shape" }}
+    {% endif %}
+        as c{{ index }}{{ "," if not loop.last }}
 {% endfor %}
 from read_json(
     {{ paths | literal }},
     columns = {
 {% for index, kind in kinds.items() %}
-        {{ names[index] | literal }}: '{{ types.get(kind, "varchar") }}'{{ "," if not loop.last }}
+        {{ names[index] | literal }}: '{{ "json" if index in picked else types.get(kind, "varchar") }}'{{ "," if not loop.last }}
 {% endfor %}
     },
     format = '{{ layout }}',

@@ -4,8 +4,8 @@
 with found as (
     select
         json_extract(json, [
-{% for key in keys.values() %}
-            {{ ("/" ~ key.replace("~", "~0").replace("/", "~1")) | literal }}{{ "," if not loop.last }}
+{% for name, key in keys.items() %}
+            {{ (("/attributes/" if name in flattened else "/") ~ key.replace("~", "~0").replace("/", "~1")) | literal }}{{ "," if not loop.last }}
 {% endfor %}
         ]) as items
     from read_json_objects({{ paths | literal }}, format = '{{ layout }}', hive_partitioning = false)

@@ -2,6 +2,7 @@
 -- Parquet cannot hold a duration, so it becomes seconds.
 -- Grain: that of the table.
 -- Reads: a Parquet file or an Arrow table
+{% from "macros/cells.jinja" import numbers %}
 select
 {% for index, kind in kinds.items() %}
     {% set column = names[index] | identifier %}
@@ -9,6 +10,10 @@ select
     {{ column }}::varchar
     {% elif kind == "shape" %}
     to_json({{ column }})::varchar
+    {% elif index in picked %}
+    [{% for name in picked[index] %}try_cast({{ column }}.{{ name | identifier }} as double){{ ", " if not loop.last }}{% endfor %}]
+    {% elif kind == "numbers" and types[index] == "VARCHAR" %}
+    {{ numbers(column) }}
     {% elif kind in ("number", "numbers") %}
     try_cast({{ column }} as double{{ "[]" if kind == "numbers" }})
     {% elif types[index] == "INTERVAL" %}

@@ -26,6 +26,7 @@ class JsonColumns(Step, frozen=True):
     layout: str
     names: list[str]
     kinds: dict[int, str]
+    picked: dict[int, list[str]]
 
 
 class JsonEntries(Step, frozen=True):
@@ -38,6 +39,7 @@ class JsonKeys(Step, frozen=True):
     paths: list[Path]
     layout: str
     most: int
+    is_nested: bool = False
 
 
 class JsonAttributes(Step, frozen=True):
@@ -46,6 +48,8 @@ class JsonAttributes(Step, frozen=True):
     layout: str
     # Each column's key.
     keys: dict[str, str]
+    # The columns whose key is inside `attributes`.
+    flattened: tuple[str, ...] = ()
 
 
 class JsonTable(InputTable):
@@ -83,18 +87,26 @@ class JsonTable(InputTable):
         return self
 
     def scan(self, kinds: dict[int, str]) -> Step:
-        return JsonColumns(self.paths, self.layout, list(self.names), kinds)
+        return JsonColumns(self.paths, self.layout, list(self.names), kinds, self.picked)
+
+    def members(self, index: int) -> list[str]:
+        return list(value) if isinstance(value := self.first.get(self.names[index]), dict) else []
 
     def has_integers(self, index: int) -> bool:
         return isinstance(self.first.get(self.names[index]), int | float)
 
-    def late_attributes(self, used: list[str]) -> Attributes:
-        found = [row["key"] for row in self.reading.db.rows(JsonKeys(self.paths, self.layout, MOST_KEYS + 1))]
+    def _keys(self, *, is_nested: bool = False) -> list[str]:
+        found = [key for (key,) in self.reading.db.values(JsonKeys(self.paths, self.layout, MOST_KEYS + 1, is_nested))]
         if len(found) > MOST_KEYS:
             raise OidsqlError(f"{self.name} has over {MOST_KEYS:,} different keys, which is the limit. Remove some.")
-        keys = [key for key in dict.fromkeys([*self.first, *found]) if key not in used]
-        names = attribute_names(keys)
-        select = JsonAttributes(self.paths, self.layout, dict(zip(names, keys, strict=True)))
+        return found
+
+    def late_attributes(self, used: list[str]) -> Attributes:
+        keys = [key for key in dict.fromkeys([*self.first, *self._keys()]) if key not in used]
+        inner = self._keys(is_nested=True) if "attributes" in keys else []
+        names = attribute_names([*keys, *inner])
+        columns = dict(zip(names, [*keys, *inner], strict=True))
+        select = JsonAttributes(self.paths, self.layout, columns, tuple(names[len(keys) :]))
         return Attributes(select, dict.fromkeys(names, "json"))
 
     def locate(self, row: int) -> str:

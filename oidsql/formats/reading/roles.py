@@ -42,16 +42,29 @@ BOXES = (
     ("xyxy", "x0 y0 x1 y1"),
     ("xyxy", "left top right bottom"),
     ("xyxy", "xtl ytl xbr ybr"),
+    ("xyxy", "bbox_xmin bbox_ymin bbox_xmax bbox_ymax"),
+    ("xyxy", "bbox_x1 bbox_y1 bbox_x2 bbox_y2"),
     *(
         (box_format, f"{corner} {size}")
+        # A bare width and height come last, since beside any other size they are the image's.
+        for size in (
+            "bbox_w bbox_h",
+            "bbox_width bbox_height",
+            "box_w box_h",
+            "box_width box_height",
+            "w h",
+            "width height",
+        )
         for box_format, corners in (
             ("cxcywh", ("cx cy", "x_center y_center", "center_x center_y", "xc yc", "x_centre y_centre")),
-            ("xywh", ("x y", "XMin YMin", "left top", "x1 y1", "bbox_x bbox_y")),
+            ("xywh", ("bbox_x bbox_y", "box_x box_y", "bbox_left bbox_top", "x y", "XMin YMin", "left top", "x1 y1")),
         )
         for corner in corners
-        for size in ("w h", "width height", "bbox_w bbox_h", "bbox_width bbox_height")
     ),
 )
+# Columns that hold a whole box. Only some names say what its four numbers are.
+PACKED = {f"{prefix}{form}": form for form in ("xyxy", "xywh", "cxcywh") for prefix in ("", "bbox", "box")}
+UNSAID = ("box", "boxes", "bboxes", "boundingbox", "bndbox", "coordinates", "coords", "rect")
 SUBJECT_BOX, OBJECT_BOX = "XMin1 YMin1 XMax1 YMax1", "XMin2 YMin2 XMax2 YMax2"
 
 
@@ -153,15 +166,29 @@ class Header:
         return found
 
     def take_box(self) -> tuple[str, list[int]] | None:
-        for box_format, names in BOXES:
+        boxes = (
+            sorted(BOXES, key=lambda box: -len(self.renamed & {*map(plain, box[1].split())})) if self.renamed else BOXES
+        )
+        for box_format, names in boxes:
             if found := self.take_all(names):
                 return box_format, found
         return None
+
+    def hide(self, indexes: Iterable[int]) -> None:
+        """These columns are only data, unless --columns gives them a part."""
+        for index in indexes:
+            if self.keys[index] not in self.renamed:
+                self.keys[index] = ""
 
     def absent(self, names: str) -> list[str]:
         return [name for name in names.split() if self._index(name) is None]
 
     def missing(self, *names: str) -> OidsqlError:
+        if sum(re.fullmatch(r"-?\d*\.?\d+(e-?\d+)?", name) is not None for name in self.names) >= 4:
+            return OidsqlError(
+                f"{self.table_name} has no header: its columns are named {', '.join(self.names)[:200]}.\n"
+                "Add a first line that names them in their order, such as image,xmin,ymin,xmax,ymax,class."
+            )
         return OidsqlError(
             f"{self.table_name} has no column {', '.join(names)}. Its columns are: {', '.join(self.names)[:400]}.\n"
             f"Add it, or say which column it is, as in --columns {names[0]}=YOUR_NAME."

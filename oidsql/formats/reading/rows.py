@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import partial
+from pathlib import PurePath
 
 from oidsql.engine.step import Query, Step
 from oidsql.formats.reading import roles
-from oidsql.formats.reading.source import Reading, Source, attribute_names
+from oidsql.formats.reading.source import Reading, Source, Truth, attribute_names
 from oidsql.formats.reading.table import InputTable
 from oidsql.model.errors import OidsqlError
 from oidsql.model.schema import BOX_COLUMNS, FLAGS, OPTIONAL_COLUMNS
@@ -23,6 +24,26 @@ BOX_FORMATS = {
     "xwyh": ("xywh", (0, 2, 1, 3)),
     "cxwcyh": ("cxcywh", (0, 2, 1, 3)),
 }
+
+
+# The label of every box in a table without classes.
+ONLY_CLASS = "object"
+_NEVER_CLASSES = {"width", "height", "imagewidth", "imageheight", "area", "id"}
+
+
+class TableSource(Source):
+    """A table's rows, with what only the loader can settle."""
+
+    # Whether a row without a box stands for an image with nothing in it. Such images are added to `truth`.
+    has_background: bool = False
+    truth: Truth | None = None
+    # For a table without classes: what to say if it needs them, and whether a column of its own could hold them.
+    no_class: str | None = None
+    may_hide_class: bool = False
+    needs_box_format: bool = False
+    # The lists of a whole COCO file, which say what its ids mean.
+    own_images: Source | None = None
+    own_classes: Source | None = None
 
 
 class Fields(Step, frozen=True):
@@ -54,6 +75,7 @@ class Columns:
         self.fields: dict[str, tuple[int, int | None]] = {}
         self.box_format: str | None = None
         self.units: str | None = None
+        self.has_class = True
 
     def add(self, name: str, index: int | None, kind: str) -> None:
         if index is not None:
@@ -61,7 +83,9 @@ class Columns:
             self.kinds[index], self.fields[name] = kind, (index, None)
 
     def need(self, role: str, name: str = "", also: Iterable[str] = ()) -> None:
-        index = self.header.need(role, also or (roles.FILE_NAMES if role == "image_id" else ()))
+        also = also or (roles.FILE_NAMES if role == "image_id" else ())
+        index = self.table.text_index() if role == "image_id" and self.header.peek(role, also) is None else None
+        index = self.header.need(role, also) if index is None else index
         self.add(name or role, index, roles.ROLES[role][0])
         if role == "image_id":
             self.table.check_image_ids(index)
@@ -70,13 +94,35 @@ class Columns:
         for role in wanted:
             self.add(role, self.header.take(role), roles.ROLES[role][0])
 
+    def take_class(self) -> None:
+        self.take("label")
+        self.has_class = "label" in self.fields
+
+    def _take_cell(self, index: int, box_format: str | None) -> None:
+        """A box in one column: a list, or an object whose fields' names give the format."""
+        if members := self.table.members(index):
+            inner = roles.Header(self.table.name, members, {})
+            if not (found := inner.take_box()):
+                raise OidsqlError(
+                    f"{self.table.locate(1)}: {self.table.names[index]} has the fields {', '.join(members)[:200]}, "
+                    "which are no box.\nName them x, y, width, height or xmin, ymin, xmax, ymax."
+                )
+            box_format, self.table.picked[index] = found[0], [members[place] for place in found[1]]
+        if box_format:
+            self.header.taken.add(index)
+            self.box_format, self.kinds[index] = box_format, "numbers"
+            self.fields |= {name: (index, place) for place, name in enumerate(BOX_COLUMNS[box_format], 1)}
+
     def take_box(self) -> bool:
         if found := self.header.take_box():
             self.box_format = found[0]
             self.add_box(BOX_COLUMNS[found[0]], found[1])
         elif (index := self.header.take("bbox")) is not None:
-            self.box_format, self.units, self.kinds[index] = "xywh", "pixels", "numbers"
-            self.fields |= {name: (index, place) for place, name in enumerate(BOX_COLUMNS["xywh"], 1)}
+            self.units = "pixels"
+            self._take_cell(index, "xywh")
+        for index, key in enumerate(self.header.keys):
+            if not self.box_format and key in (*roles.PACKED, *roles.UNSAID) and index not in self.header.taken:
+                self._take_cell(index, roles.PACKED.get(key))
         return self.box_format is not None
 
     def add_box(self, names: Iterable[str], indexes: list[int]) -> None:
@@ -85,10 +131,13 @@ class Columns:
 
     def source(
         self, kind: str = "", *, also_attributes: Iterable[str] = (), constants: dict[str, object] | None = None
-    ) -> Source:
+    ) -> TableSource:
         """`also_attributes` are fields that stay visible under the user's own name too."""
         table = self.table
         is_late = table.attribute_kind == "late"
+        has_spare = any(self.header.keys[index] not in _NEVER_CLASSES for index in self.header.rest())
+        if not self.has_class:
+            constants = {**(constants or {}), "label": ONLY_CLASS}
         if not self.keeps_extras:
             self.header.taken, also_attributes = set(range(len(table.names))), ()
         shown = sorted(
@@ -98,7 +147,7 @@ class Columns:
         used = [name for index, name in enumerate(table.names) if index in self.kinds and index not in shown]
         kinds = dict.fromkeys(own.values(), "attribute") | self.kinds
         yielded = [*self.fields, *(constants or {})]
-        return Source(
+        return TableSource(
             origin=table,
             select=Fields(table.scan(kinds), self.fields, kinds, own, constants or {}, table.attribute_kind == "text"),
             columns=[name for name in OPTIONAL_COLUMNS.get(kind, yielded) if name in yielded],
@@ -107,20 +156,41 @@ class Columns:
             attributes=dict.fromkeys(own, table.attribute_kind),
             late_attributes=partial(table.late_attributes, used) if is_late else None,
             spellings={name: table.names[index] for name, (index, _) in self.fields.items()},
+            no_class=None if self.has_class else self._no_class(),
+            may_hide_class=has_spare,
         )
+
+    def _no_class(self) -> str:
+        """Without the file's folder, since it is stored with a run."""
+        fault = str(self.header.missing("LabelName")).replace(self.table.name, PurePath(self.table.name).name)
+        return f"{fault} If classes play no part, pass --class-agnostic, under one of COCO's protocols."
+
+    @property
+    def shows_empty_boxes(self) -> bool:
+        """Whether a row that has no box can be told from one whose box cannot be read."""
+        places = [self.fields[name] for name in self.box_columns if name in self.fields]
+        is_exact = all(place or self.table.is_read_exactly(index) for index, place in places)
+        return bool(places) and self.table.attribute_kind != "late" and (self.has_class or is_exact)
 
     @property
     def box_columns(self) -> tuple[str, ...]:
         return BOX_COLUMNS[self.box_format] if self.box_format else ()
 
     def missing_box(self) -> OidsqlError:
+        for name in (name for name in self.table.names if roles.plain(name) in roles.UNSAID):
+            return OidsqlError(
+                f"{self.table.name} has a column {name}, whose name does not say what its numbers are.\nIf each cell "
+                f"holds one box, rename it to xyxy, xywh or cxcywh. --columns bbox={name} reads x, y, width, height."
+            )
         return self.header.missing(*self.header.absent(roles.BOXES[0][1]))
 
 
-def read_objects(reading: Reading, table: InputTable) -> Source:
+def read_objects(reading: Reading, table: InputTable, *, only_data: Iterable[int] = ()) -> TableSource:
+    """`only_data` are columns that play no part, whatever their names."""
     rows = Columns(reading, table)
+    rows.header.hide(only_data)
     rows.need("image_id")
-    rows.need("label")
+    rows.take_class()
     if not rows.take_box():
         raise rows.missing_box()
     rows.take("group_flag", "crowd_flag", "difficult_flag")
@@ -128,7 +198,9 @@ def read_objects(reading: Reading, table: InputTable) -> Source:
         rows.take("annotation_id", "area", "ignore_flag")
         if reading.keeps_shapes:
             rows.take("segmentation", "keypoints", "keypoint_count")
-    return rows.source("objects", also_attributes=FLAGS)
+    source = rows.source("objects", also_attributes=FLAGS)
+    source.has_background = rows.shows_empty_boxes
+    return source
 
 
 def predicted(reading: Reading, table: InputTable) -> Columns:

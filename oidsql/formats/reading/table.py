@@ -19,11 +19,24 @@ class InputTable(Origin):
     # How the user's own columns arrive: as "text", "typed", or "late" (see `late_attributes`).
     attribute_kind = "typed"
 
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        # For a column of objects that is read as "numbers", the fields to list.
+        self.picked: dict[int, list[str]] = {}
+
     def scan(self, kinds: dict[int, str]) -> Step:
         raise NotImplementedError
 
     def has_integers(self, index: int) -> bool:
         return False
+
+    def members(self, index: int) -> list[str]:
+        """The names of a column's fields, if it holds objects."""
+        return []
+
+    def text_index(self) -> int | None:
+        """The column of a pandas index that has no name and holds text."""
+        return None
 
     def is_read_exactly(self, index: int) -> bool:
         """Whether a value of this column that is no number stops the scan, so that a null is a gap."""
@@ -42,6 +55,14 @@ class TypedColumns(Step, frozen=True):
     names: list[str]
     types: list[str]
     kinds: dict[int, str]
+    picked: dict[int, list[str]]
+
+
+class Members(Step, frozen=True):
+    template = "read/members"
+    relation: str
+    column: str
+    is_list: bool
 
 
 class TypedTable(InputTable):
@@ -49,7 +70,7 @@ class TypedTable(InputTable):
 
     def __init__(self, reading: Reading, name: str, relation: str) -> None:
         super().__init__(name)
-        self.relation = relation
+        self.reading, self.relation = reading, relation
         try:
             types = reading.db.columns(AllRows(relation))
         except OidsqlError as error:
@@ -59,7 +80,20 @@ class TypedTable(InputTable):
         self.names, self.types = list(types), list(types.values())
 
     def scan(self, kinds: dict[int, str]) -> Step:
-        return TypedColumns(self.relation, self.names, self.types, kinds)
+        return TypedColumns(self.relation, self.names, self.types, kinds, self.picked)
+
+    def member_types(self, index: int) -> dict[str, str]:
+        """The fields of a column of objects, or of lists of objects."""
+        if not (found := re.fullmatch(r"STRUCT\(.*\)(\[\d*\])?", self.types[index])):
+            return {}
+        return self.reading.db.columns(Members(self.relation, self.names[index], bool(found[1])))
+
+    def members(self, index: int) -> list[str]:
+        return list(self.member_types(index)) if self.types[index].endswith(")") else []
+
+    def text_index(self) -> int | None:
+        columns = list(zip(self.names, self.types, strict=True))
+        return columns.index(index) if (index := ("__index_level_0__", "VARCHAR")) in columns else None
 
     def has_integers(self, index: int) -> bool:
         return re.fullmatch(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER", self.types[index]) is not None
@@ -86,10 +120,35 @@ def _readable(column: Any) -> Any:
     import pyarrow as pa
 
     if pa.types.is_dictionary(column.type):
-        column = pa.chunked_array([chunk.dictionary_decode() for chunk in column.chunks], column.type.value_type)
+        # Arrow cannot take from the string views that polars uses.
+        kind = pa.large_string() if pa.types.is_string_view(column.type.value_type) else column.type.value_type
+        column = pa.chunked_array([chunk.dictionary.cast(kind).take(chunk.indices) for chunk in column.chunks], kind)
     if isinstance(column.type, pa.BaseExtensionType):
         column = pa.chunked_array([chunk.storage for chunk in column.chunks], column.type.storage_type)
+    if pa.types.is_decimal256(column.type):
+        return column.cast(pa.float64())
+    if pa.types.is_nested(column.type) and "halffloat" in str(column.type) and hasattr(column.type, "value_type"):
+        return column.cast(pa.list_(pa.float32())) if pa.types.is_float16(column.type.value_type) else column
     return column.cast(pa.float32()) if pa.types.is_float16(column.type) else column
+
+
+def _whole(stream: Any) -> Any:
+    """All the rows. A column of Python objects that Arrow has no type for becomes text."""
+    import pyarrow as pa
+
+    faults = (pa.ArrowException, TypeError, ValueError, OverflowError)
+    try:
+        return pa.RecordBatchReader.from_stream(stream).read_all()
+    except faults:
+        if not hasattr(stream, "iloc") or not stream.columns.is_unique:
+            raise
+    frame = stream.copy(deep=False)
+    for name in frame.columns:
+        try:
+            pa.array(frame[name], from_pandas=True)
+        except faults:
+            frame[name] = frame[name].astype(object).map(str, na_action="ignore")
+    return pa.RecordBatchReader.from_stream(frame).read_all()
 
 
 def arrow_table(reading: Reading, name: str, stream: object) -> TypedTable | None:
@@ -97,7 +156,7 @@ def arrow_table(reading: Reading, name: str, stream: object) -> TypedTable | Non
     import pyarrow as pa
 
     try:
-        table = pa.RecordBatchReader.from_stream(stream).read_all()
+        table = _whole(stream)
         table = pa.Table.from_arrays([_readable(column) for column in table.columns], table.column_names)
     except (pa.ArrowException, TypeError, ValueError) as error:
         raise OidsqlError(f"{name} cannot be read: {error}\nGive each column its own name and one type.") from None
