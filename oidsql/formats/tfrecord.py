@@ -50,15 +50,24 @@ def _patterns(given: GivenTruth) -> list[Any]:
 
 def _fits(given: GivenTruth) -> bool:
     named = [
-        is_path(item) and re.search(r"(\.(tf)?records?(-\d+-of-\d+)?(\.gz)?|@\d+)$", str(item))
+        is_path(item)
+        and (re.search(r"(\.(tf)?records?(-\d+-of-\d+)?(\.gz)?|@\d+)$", str(item)) or _has_shards(str(item)))
         for item in _patterns(given)
     ]
     return isinstance(given.value, Records) or bool(named and all(named))
 
 
+def _has_shards(pattern: str) -> bool:
+    first = shards(pattern)[0]
+    return first != pattern and Path(first).expanduser().exists()
+
+
 def shards(pattern: str) -> list[str]:
-    found = re.fullmatch(r"(.*)@([1-9]\d{0,4})", pattern)
-    return [f"{found[1]}-{shard:05}-of-{int(found[2]):05}" for shard in range(int(found[2]))] if found else [pattern]
+    """`@N` in a file's name stands for N shards, unless a file has that very name."""
+    found = re.fullmatch(r"(.*)@([1-9]\d{0,4})(?!\d)([^/\\]*)", pattern)
+    if not found or Path(pattern).expanduser().is_file():
+        return [pattern]
+    return [f"{found[1]}-{shard:05}-of-{int(found[2]):05}{found[3]}" for shard in range(int(found[2]))]
 
 
 def _records(files: Files, path: Path) -> Iterator[tuple[str, Any]]:

@@ -1,23 +1,26 @@
-"""PASCAL VOC: a folder of XML annotations, and `comp4_*` result files."""
+"""PASCAL VOC: a folder of XML annotations, and a file of results for each class."""
 
 from __future__ import annotations
 
-import importlib
+import os
 import re
+from itertools import islice
 from pathlib import Path
-from types import ModuleType
 from xml.etree import ElementTree
 
-from defusedxml import DefusedXmlException
-
-from oidsql.engine.step import Query, Step
+from oidsql.engine.relations import AllRows
+from oidsql.engine.step import Chosen, Query, Step
 from oidsql.formats.format import Format, GivenPredictions, GivenTruth, Reader, is_path
-from oidsql.formats.reading.files import LARGEST_TEXT_FILE, Files, files_in, read_at_most
+from oidsql.formats.reading.documents import first_lines, numbers
+from oidsql.formats.reading.files import Files, files_in, kind_of
 from oidsql.formats.reading.parsed import Places, TextLines, parsed_source, stem_of
 from oidsql.formats.reading.source import Source, Truth
+from oidsql.formats.reading.xml_tree import parse_xml
 from oidsql.model.errors import OidsqlError
 
 RESULT_NAME = re.compile(r"comp\d+[^_]*_(?:.*_)?det_[^_]+_(.+)\.txt(?:\.\w+)?")
+_SHORT_NAME = re.compile(r"(?:.*_)?det_(?:train|val|test)[^_]*_(.+)\.txt(?:\.\w+)?")
+_SAMPLE = 20
 _CORNERS = {"x_min": "xmin", "y_min": "ymin", "x_max": "xmax", "y_max": "ymax"}
 
 
@@ -28,26 +31,20 @@ class FromText(Step, frozen=True):
     flags: list[str]
 
 
-def _parser_for(content: bytes) -> ModuleType:
-    """defusedxml takes three times as long, a tenth of a VOC evaluation, and nothing can be declared without a `!`."""
-    return importlib.import_module("defusedxml.ElementTree") if b"!" in content else ElementTree
+class KnownImages(Step, frozen=True):
+    template = "read/voc_images"
+    stems: list[str]
+    words: list[str]
+
+
+class SpacedResults(Step, frozen=True):
+    template = "read/voc_results"
+    lines: Query
+    names: list[str]
 
 
 def _parse(files: Files, path: Path) -> ElementTree.Element:
-    with files.open(path) as stream:
-        content = read_at_most(stream, LARGEST_TEXT_FILE, path)
-    try:
-        root: ElementTree.Element = _parser_for(content).fromstring(
-            content.decode() if files.encoding(path) else content
-        )
-    except DefusedXmlException:
-        raise OidsqlError(f"{path} declares XML entities, which are not allowed. Write their values out.") from None
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise OidsqlError(
-            f"{path} is not well-formed XML: {error}.\nCorrect it. If it is not UTF-8, name its --encoding."
-        ) from None
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2].lower()
+    root = parse_xml(files, path)
     if root.tag != "annotation":
         raise OidsqlError(f"{path} is <{root.tag}>, not a VOC <annotation>. Move it out of the folder.")
     return root
@@ -103,19 +100,71 @@ def _read_annotations(given: GivenTruth) -> Truth:
     return Truth("voc", "voc2012", objects=[boxes], images=sizes, lists_images=True)
 
 
+def _spelled_alike(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def _classes(given: GivenPredictions) -> set[str]:
+    rows = given.reading.db.rows(AllRows("class_keys"))
+    return {row[column] for row in rows for column in ("label", "name") if row[column]}
+
+
+def _labels(paths: list[Path], classes: set[str]) -> list[str]:
+    """Each file's class: what follows a usual or a shared prefix, as the ground truth spells it."""
+    spellings = {_spelled_alike(name): name for name in sorted(classes)}
+    names = [
+        found[1]
+        if (found := RESULT_NAME.fullmatch(path.name) or _SHORT_NAME.fullmatch(path.name))
+        else stem_of(path, ".txt")
+        for path in paths
+    ]
+    shared = os.path.commonprefix(names) if len(names) > 1 else ""  # noqa: RUF071
+    starts = [0, *(mark.end() for mark in re.finditer("[_-]", shared))]
+    start = next((at for at in starts if any(_spelled_alike(name[at:]) in spellings for name in names)), 0)
+    return [
+        name if name in classes else spellings.get(_spelled_alike(name), name)
+        for name in (name[start:] for name in names)
+    ]
+
+
+def _are_by_class(given: GivenPredictions, paths: list[Path]) -> bool:
+    """A file for each image has lines of the same form, so the ground truth tells which word is the image."""
+    lines = islice(first_lines(given.reading.files, paths), _SAMPLE)
+    words = [" ".join(line[:-5]) for line in lines if len(line) > 5 and max(numbers(line[-5:])[1:], default=0) > 2]
+    if not words:
+        return False
+    found = given.reading.db.row(KnownImages([stem_of(path, ".txt") for path in paths[:_SAMPLE]], words))
+    if found["in_names"]:
+        return False
+    if all(_SHORT_NAME.fullmatch(path.name) for path in paths):
+        return True
+    classes = _classes(given)
+    return bool(found["in_lines"]) and not classes.isdisjoint(_labels(paths, classes))
+
+
 def results(given: GivenPredictions) -> list[Path]:
-    paths = given.files(".txt") if given.folder else [Path(given.value)] if is_path(given.value) else []
-    return [path for path in paths if RESULT_NAME.fullmatch(path.name)]
+    if given.folder:
+        paths = [path for path in given.files(".txt") if path.name != "classes.txt"]
+    else:
+        paths = [Path(given.value)] if is_path(given.value) and kind_of(Path(given.value)) == ".txt" else []
+    if named := [path for path in paths if RESULT_NAME.fullmatch(path.name)]:
+        return named
+    paths = [path for path in paths if "det_" in path.name and _SHORT_NAME.fullmatch(path.name)] or paths
+    return paths if _are_by_class(given, paths) else []
 
 
 def _read_results(given: GivenPredictions) -> Source:
     reading, name = given.reading, str(given.value)
     paths = given.noted(given.folder, results(given)) if given.folder else [reading.files.find(given.role, name)]
-    labels = [found[1] for path in paths if (found := RESULT_NAME.fullmatch(path.name))]
+    labels = _labels(paths, _classes(given))
     if len(set(labels)) < len(labels):
         label = next(label for label in labels if labels.count(label) > 1)
         raise OidsqlError(f"{name} has several result files for {label!r}. Keep one set of results in a folder.")
-    return TextLines(reading, name, paths, labels).source("label", ("image_id", "score", *_CORNERS), "xyxy", "pixels")
+    lines = TextLines(reading, name, paths, labels)
+    source = lines.source("label", ("image_id", "score", *_CORNERS), "xyxy", "pixels")
+    if reading.db.row(Chosen("read/voc_spaces"))["has_spaces"]:
+        source.select = SpacedResults(lines.select, ["score", *_CORNERS])
+    return source
 
 
 FORMAT = Format("voc", Reader(annotation_files, _read_annotations), Reader(results, _read_results))
