@@ -27,7 +27,7 @@ def _paths(given: Given) -> list[Path]:
 def _fits(given: Given) -> bool:
     """YOLO's polygon and pose lines can be as long, but start with a number or hold only fractions."""
     return any(
-        len(words) in (15, 16) and not numbers(words[:1]) and max(numbers(words[1:])[3:7], default=0) > 2
+        len(words) in (15, 16) and not numbers(words[:1]) and max(numbers(words[1:]), default=0) > 2
         for words in islice(first_lines(given.reading.files, _paths(given)), 3)
     )
 
@@ -50,6 +50,8 @@ def _read(given: Given) -> Drawings:
         lines = enumerate(map(str.split, given.reading.files.text(path).splitlines()), 1)
         shapes = [_drawn(f"{path}, line {number}", words) for number, words in lines if words and words[0][0] != "#"]
         drawings.add(str(path), stem_of(path, ".txt"), None, (None, None), {}, shapes)
+    if drawings.shapes and all(max(shape.corners) <= 0 for _, shape in drawings.shapes):
+        raise OidsqlError(f"{given.value} has KITTI lines with 3D boxes only. Fill in values 5 to 8, the 2D box.")
     return drawings
 
 

@@ -122,6 +122,11 @@ def test_what_cannot_be_read_is_refused_by_name(tmp_path, truth, change, words):
     assert words in refusal(truth(tmp_path, **change), table(tmp_path, "a"))
 
 
+def test_kitti_without_image_boxes_is_named(tmp_path):
+    found = written(tmp_path / "found" / "a.txt", "car 0 0 0 0 0 0 0 1.5 2 5 -40 2 17 -3 0.9").parent
+    assert "3D boxes only" in refusal(kitti(tmp_path), found)
+
+
 def test_labels_are_not_results(tmp_path):
     assert "line 1 has no score" in refusal(kitti(tmp_path), kitti(tmp_path))
 
