@@ -34,6 +34,8 @@ from oidsql.store.folder import Folder, is_folder
 from oidsql.store.write import write_manifest, write_tables
 from oidsql.version import __version__
 
+_ONCE_WITHOUT_DIFFICULT = ("coco-bbox", "coco-segm", "coco-keypoints")
+
 
 class Evaluation(Value, frozen=True):
     workspace: Workspace
@@ -70,16 +72,12 @@ def _workers(db: Database, progress: Progress, scheduler: str | None) -> Abstrac
     return connected(db, progress, scheduler)
 
 
-def _as_it_was_run(protocol: Protocol, data: Dataset) -> Protocol:
-    """COCO's rules once took no notice of difficult boxes. A run of that time did not count them when it loaded."""
-    kinds = protocol.judging.kinds
-    if (
-        protocol.name.startswith("coco-")
-        and "difficult_flag" in data.objects.columns
-        and "difficult" not in data.objects.findings
-    ):
-        return protocol.replace(kinds=tuple(kind for kind in kinds if kind[0] != "difficult_flag"))
-    return protocol
+def _as_it_was_run(protocol: Protocol, folder: Folder) -> Protocol:
+    """Runs of release 0.1 under COCO's three protocols took no notice of difficult boxes, nor counted them."""
+    if folder.manifest.protocol not in _ONCE_WITHOUT_DIFFICULT or "difficult" in folder.dataset.objects.findings:
+        return protocol
+    kinds = tuple(kind for kind in protocol.judging.kinds if kind[0] != "difficult_flag")
+    return protocol.replace(kinds=kinds) if "difficult_flag" in folder.dataset.objects.columns else protocol
 
 
 def _can_be_read_twice(inputs: Inputs) -> bool:
@@ -105,14 +103,16 @@ def evaluate_inputs(
     keeps_extras: bool = True,
     scheduler: str | None = None,
     trace: Trace | None = None,
+    is_repeat: bool = False,
 ) -> Evaluation:
+    """With `is_repeat`, the inputs are a run's own. They were accepted once, so no mistake is looked for again."""
     folder = stored_truth(inputs)
     stored = folder.manifest.protocol if folder else None
     base, options = _inherited(None if protocol == stored else protocol, choices, folder)
 
     def protocol_for(data: Dataset) -> Protocol:
         chosen = applied(base or protocol_of(data.default_protocol), options)
-        return _as_it_was_run(chosen, data) if folder and folder.is_run and chosen.name == stored else chosen
+        return _as_it_was_run(chosen, folder) if folder and is_repeat else chosen
 
     def start() -> Workspace:
         return Workspace(resources, trace=trace, input_bytes=math.inf if scheduler else input_bytes(inputs))
@@ -126,6 +126,7 @@ def evaluate_inputs(
             protocol_for=protocol_for,
             keeps_extras=keeps_extras,
             keeps_shapes=keeps_shapes,
+            diagnoses=not is_repeat,
         )
 
     workspace = start()
@@ -142,7 +143,9 @@ def evaluate_inputs(
             fit.check_predictions(workspace.db, loaded.data, protocol_for(loaded.data))
         plan = make_plan(workspace.db, loaded.data, protocol_for(loaded.data), options.get("sample"))
         with _workers(workspace.db, progress, scheduler) as workers:
-            results, class_rows = scores.score(workspace.db, loaded, plan, workers, options, explains=explains)
+            results, class_rows = scores.score(
+                workspace.db, loaded, plan, workers, options, explains=explains, diagnoses=not is_repeat
+            )
         if folder:
             folder.check_unchanged()
     except BaseException as error:
@@ -206,4 +209,4 @@ def evaluate_again(folder: Folder, protocol: Protocol | None, resources: Resourc
     """The same images of a stored run, under its own rules or under another protocol's."""
     choices = Choices(sample=folder.manifest.options.get("sample"))
     with Progress(is_wanted=False) as progress:
-        return evaluate_inputs(Inputs(folder.root), protocol, choices, resources, progress)
+        return evaluate_inputs(Inputs(folder.root), protocol, choices, resources, progress, is_repeat=True)

@@ -2,9 +2,14 @@
 
 from oidsql.formats import (
     arrays,
+    bdd100k,
     coco,
+    cvat,
     image_labels,
     kaggle,
+    kitti,
+    label_studio,
+    labelme,
     lvis,
     omnilabel,
     relationships,
@@ -18,9 +23,14 @@ from oidsql.formats import (
 
 FORMATS = (
     arrays.FORMAT,
+    bdd100k.FORMAT,
     coco.FORMAT,
+    cvat.FORMAT,
     image_labels.FORMAT,
     kaggle.FORMAT,
+    kitti.FORMAT,
+    label_studio.FORMAT,
+    labelme.FORMAT,
     lvis.FORMAT,
     omnilabel.FORMAT,
     relationships.FORMAT,

@@ -50,6 +50,7 @@ def load(
     protocol_for: Callable[[Dataset], Protocol] | None = None,
     keeps_extras: bool = True,
     keeps_shapes: bool = True,
+    diagnoses: bool = True,
 ) -> tuple[Loaded, list[str]]:
     """Make the `input_*` tables, and give the warnings so far. `folder` is the ground truth, if that is a stored one.
 
@@ -71,7 +72,7 @@ def load(
         progress.stage("Reading the predictions", db.watch() if progress.is_shown else lambda: 0.0)
         needs_place = protocol.geometry.has_place if protocol else not loaded.data.has_only_labels
         loaded = predictions.load_predictions(reading, inputs, loaded, needs_place=needs_place)
-    warnings = diagnosis.check_ids(db, loaded.data, protocol.judging if protocol else None)
+    warnings = diagnosis.check_ids(db, loaded.data, protocol.judging if protocol else None) if diagnoses else []
     if protocol:
         fit.check_predictions(db, loaded.data, protocol)
     return loaded, [*loaded.data.notes, *warnings]

@@ -166,6 +166,11 @@ def _facts(truth: Truth, inputs: Inputs, folder: Folder | None) -> Dataset:
         raise OidsqlError("--expanded labels applies to image labels, and there are none. Pass --labels.")
     before = folder.dataset if folder else Dataset("", "", has_hierarchy=truth.has_hierarchy)
     still_expanded = [kind for kind in before.expanded if kind == "boxes" or inputs.labels is None]
+    # New predictions replace the stored ones, and how those were read.
+    fixes = {
+        name: value for name, value in before.fixes.items() if inputs.predictions is None or name == "truth_box_format"
+    }
+    fixes |= {"truth_box_format": inputs.truth_box_format} if inputs.truth_box_format else {}
     return Dataset(
         truth.format,
         truth.default_protocol,
@@ -177,7 +182,7 @@ def _facts(truth: Truth, inputs: Inputs, folder: Folder | None) -> Dataset:
         has_hierarchy=True if inputs.hierarchy else False if inputs.no_hierarchy else before.has_hierarchy,
         expanded=tuple(sorted({*several(inputs.expanded), *still_expanded})),
         notes=(*before.notes, *truth.notes),
-        fixes={} if inputs.predictions is not None else before.fixes,
+        fixes=fixes,
     )
 
 

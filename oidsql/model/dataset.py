@@ -60,7 +60,7 @@ class Dataset(Value, frozen=True):
     # None unless the user has given a hierarchy or said that there is none.
     has_hierarchy: bool | None = None
     expanded: tuple[str, ...] = ()
-    # The options that changed how the predictions were read.
+    # The options that changed how the boxes and the predictions were read.
     fixes: Mapping[str, Any] = {}
     # Warnings from the readers.
     notes: tuple[str, ...] = ()

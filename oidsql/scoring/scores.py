@@ -70,14 +70,21 @@ def _counts(db: Database, data: Dataset, scores: Scores) -> dict[str, int]:
 
 
 def score(
-    db: Database, loaded: Loaded, plan: Plan, workers: Threads, options: Mapping[str, Any], *, explains: bool
+    db: Database,
+    loaded: Loaded,
+    plan: Plan,
+    workers: Threads,
+    options: Mapping[str, Any],
+    *,
+    explains: bool,
+    diagnoses: bool,
 ) -> tuple[Results, list[Row]]:
     """The results, and each class's row. Inputs that the result shows to be misread are refused."""
     protocol, data = plan.protocol, plan.data
     matched = match_all(db, loaded, plan, workers, explains=explains)
     db.store("tallies", AllRows(outputs.relation([left["tallies"] for left in matched])))
     scores = _SCORINGS[protocol.scoring.scores](db, plan, workers, matched)
-    doubts, counts = diagnosis.check_scores(db, data, protocol, scores), _counts(db, data, scores)
-    warnings = [*diagnosis.check_labels(db, data), *doubts]
+    doubts = diagnosis.check_scores(db, data, protocol, scores) if diagnoses else []
+    warnings, counts = [*diagnosis.check_labels(db, data), *doubts], _counts(db, data, scores)
     warnings += notices(db, data, protocol, scores, counts, options.get("sample"))
     return Results(protocol, options, scores.summary, counts, tuple(warnings)), scores.classes

@@ -7,6 +7,7 @@ import pytest
 from support import LEFT, Scene, random_scene, refusal
 
 import oidsql
+from oidsql.loading import diagnosis
 
 WIDTH, HEIGHT, CLASSES = 800, 600, (1, 2, 3)
 
@@ -168,3 +169,12 @@ def test_a_bad_detector_is_never_refused_and_never_passes_without_a_word(kind, r
     change(results, "bbox", sloppy if kind == "sloppy" else lambda *_: BAD[kind](generator))
     run = oidsql.evaluate(truth, results)
     assert run.summary["AP50"] >= 0.03 or any("found" in warning or "too few" in warning for warning in run.warnings)
+
+
+def test_a_run_that_an_earlier_release_accepted_still_verifies(tmp_path, monkeypatch):
+    truth, results = scene(10)
+    change(truth["annotations"], "bbox", FORMS["xyxy"])
+    with monkeypatch.context() as patch:
+        patch.setattr(diagnosis, "check_scores", lambda *_: [])
+        oidsql.evaluate(truth, results, out=tmp_path / "run")
+    assert all(check["ok"] for check in oidsql.verify(tmp_path / "run"))
