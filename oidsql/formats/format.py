@@ -42,6 +42,8 @@ class Given:
         self.reading, self.role, self.value = reading, role, value
         self.folder = Path(value) if is_path(value) and Path(value).is_dir() else None
         self._files: dict[tuple[str, ...], list[Path]] = {}
+        # The files that a format chose among them, kept from its test for its reading.
+        self.chosen: dict[str, list[Path]] = {}
 
     def files(self, *suffixes: str) -> list[Path]:
         """Those of its folder, if it is one. Several formats ask, so each answer is kept."""

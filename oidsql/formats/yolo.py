@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
 
@@ -42,14 +43,19 @@ def _labels_among(given: Given, paths: list[Path]) -> list[Path]:
 
 
 def own_files(given: Given) -> list[Path]:
-    return [] if given.files(*PARQUET) else _labels_among(given, given.files(".txt"))
+    if "labels" not in given.chosen:
+        given.chosen["labels"] = [] if given.files(*PARQUET) else _labels_among(given, given.files(".txt"))
+    return given.chosen["labels"]
 
 
 def label_files(given: Given) -> list[Path]:
     """The folder's own or, of an export's root, those of its label folders."""
     if (paths := own_files(given)) or not given.folder or given.files(*PARQUET):
         return paths
-    inner = [path for path in sorted(given.folder.iterdir()) if _LABEL_FOLDER.fullmatch(path.name) and path.is_dir()]
+    names = sorted(os.listdir(given.folder))  # noqa: PTH208
+    if given.folder.name != "labels":
+        names = list(filter(_LABEL_FOLDER.fullmatch, names))
+    inner = [path for name in names if name[0] != "." and (path := given.folder / name).is_dir()]
     return _labels_among(given, [path for folder in inner for path in files_in(folder, ".txt")])
 
 

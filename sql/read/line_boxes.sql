@@ -13,7 +13,7 @@ select
 {% endif %}
 {% for name in schema.BOX_COLUMNS[box_format] %}
     {% if polygons %}
-        {% set axis = "numbers[" ~ (loop.index0 % 2 + 1) ~ ":" ~ end ~ ":2]" %}
+        {% set axis = "list_slice(numbers, " ~ (loop.index0 % 2 + 1) ~ ", " ~ end ~ ", 2)" %}
     case
         when len(numbers) < 6 then numbers[{{ loop.index }}]
         {% if polygons == "xyxy" %}

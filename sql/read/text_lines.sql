@@ -19,6 +19,6 @@ select
     file_index,
     stem,
     line,
-    list_filter(parts, lambda word: word != '') as words
+    if(list_contains(parts, ''), list_filter(parts, lambda word: word != ''), parts) as words
 from lines
 where parts[1] != '' and not starts_with(parts[1], '#')

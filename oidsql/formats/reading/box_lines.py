@@ -11,7 +11,7 @@ from oidsql.engine.step import Query, Step
 from oidsql.formats.reading.parsed import Lines, TextLines
 from oidsql.formats.reading.rows import BOX_FORMATS
 from oidsql.formats.reading.source import Reading, Source
-from oidsql.model.errors import OidsqlError
+from oidsql.model.errors import OidsqlError, count
 
 # So many lines that could all be corners are corners: some width would be less than its left edge.
 ENOUGH_CORNERS = 20
@@ -155,7 +155,7 @@ class Layout:
         if self.seen["named"] and numbers > 4 + self.has_score:
             advice += " If a class name ends in a number, list the names with --classes."
         return OidsqlError(
-            f"{self.lines.place(row['file_index'], row['line'])} has {numbers + 1} values, the first being "
+            f"{self.lines.place(row['file_index'], row['line'])} has {count(numbers + 1, 'value')}, the first being "
             f"{row['label'][:60]!r}, but should hold {wanted} the four numbers of a box.\n{advice}"
         )
 

@@ -6,6 +6,8 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import msgspec
+
 from oidsql.engine.relations import AllRows, constant_rows
 from oidsql.engine.step import Step
 from oidsql.formats.reading.source import Origin, Reading, Source, attribute_names
@@ -56,12 +58,13 @@ class TextLines(Origin):
         self.reading, self.paths = reading, paths
         # DuckDB reads one file of blocks many times faster than thousands of small files.
         blocks = reading.files.scratch.file(".jsonl")
-        with blocks.open("w", encoding="utf-8") as stream:
+        with blocks.open("wb") as stream:
             for index, (path, stem) in enumerate(zip(paths, stems, strict=True)):
                 lines = reading.files.text(path, LARGEST_FILE).replace("\t", " ").splitlines()
                 for start in range(0, len(lines), BLOCK_LINES):
-                    block = {"file_index": index, "stem": stem, "lines_before": start}
-                    print(json.dumps(block | {"lines": lines[start : start + BLOCK_LINES]}), file=stream)
+                    # msgspec is faster, but only json can write a file's name that is not UTF-8.
+                    block = {"file_index": index, "stem": msgspec.Raw(json.dumps(stem)), "lines_before": start}
+                    stream.write(msgspec.json.encode(block | {"lines": lines[start : start + BLOCK_LINES]}) + b"\n")
         self.select = Lines(blocks)
 
     def source(self, stem: str, fields: Sequence[str], box_format: str, units: str) -> Source:
