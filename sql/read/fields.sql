@@ -13,6 +13,9 @@ select
     {% set column = "c" ~ index %}
     {% if place == 4 %}
     if(len({{ column }}) = 4, {{ column }}[4], null)
+    {% elif place == 1 and "label" in constants %}
+    -- Without a class, only this tells a cell that cannot be read from an empty one.
+    if(len({{ column }}) > 0, coalesce({{ column }}[1], 'infinity'::double), null)
     {% elif place %}
     {{ column }}[{{ place }}]
     {% elif kinds[index] == "flag" %}

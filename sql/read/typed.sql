@@ -12,8 +12,8 @@ select
     to_json({{ column }})::varchar
     {% elif index in picked %}
     [{% for name in picked[index] %}try_cast({{ column }}.{{ name | identifier }} as double){{ ", " if not loop.last }}{% endfor %}]
-    {% elif kind == "numbers" and types[index] == "VARCHAR" %}
-    {{ numbers(column) }}
+    {% elif kind == "numbers" and not types[index].endswith("]") %}
+    {{ numbers(column ~ "::varchar") }}
     {% elif kind in ("number", "numbers") %}
     try_cast({{ column }} as double{{ "[]" if kind == "numbers" }})
     {% elif types[index] == "INTERVAL" %}

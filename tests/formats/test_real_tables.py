@@ -107,7 +107,7 @@ def test_a_table_without_classes(tmp_path):
     with_species = truth.append_column("species", [["x", "y"]])
     assert "--class-agnostic" in refusal(with_species, found)
     assert ap(with_species, found, class_agnostic=True) == HALF
-    assert "row 2: bbox" in refusal(pa.table({"image": ["a", "b"], "bbox": [str(A), "junk"]}), found)
+    assert "row 2: bbox" in refusal(pa.table({"image": ["a", "b"], "bbox": [str(A), str([A, B])]}), found)
     submission = write_csv(tmp_path / "p.csv", ["image_id", "PredictionString"], [[1, "0.9 10 10 40 40"]])
     assert "--box-format xywh" in refusal(TRUTH, submission)
     assert "--class-agnostic" in refusal(TRUTH, submission, box_format="xywh")
