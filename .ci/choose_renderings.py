@@ -20,6 +20,7 @@ seen, templates = set(), set()
 for path in sorted(source.rglob("*.sql"), key=lambda path: (path.stat().st_size, path)):
     # Users' expressions come back from DuckDB in capitals.
     text = WORD.sub(lambda word: word[0] if word[0] in ours else word[0].lower(), path.read_text())
+    text = re.sub(r", \((lambda \w+: .*)", r", (\1 -- noqa: PRS", text)  # And its lambdas in brackets.
     shape = WORD.sub(lambda word: word[0] if word[0] in ours else "name", VALUES.sub("", text))
     tokens = TOKEN.findall(shape)
     phrases = set(zip(tokens, tokens[1:], tokens[2:], strict=False))

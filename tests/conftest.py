@@ -1,3 +1,4 @@
+import gc
 import hashlib
 import os
 import re
@@ -10,16 +11,21 @@ from oidsql.api.demo.build import build_demo
 from oidsql.engine.step import Step
 
 # Text, quoted names and numbers. Renderings that differ only in these are one to a linter.
-VALUES = re.compile(r"""--.*|'(?:[^']|'')*'|"(?:[^"]|"")*"|\d+""")
+VALUES = re.compile(r"""--.*|'[^']*'|"[^"]*"|\d+""")
+# The tests' libraries hold so many objects that collecting at the usual pace takes a tenth of their time.
+gc.set_threshold(200_000, 50, 50)
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _keep_rendered_sql():
     """With RENDERED_SQL set to a folder, each different rendering of each template is written there, for sqlfluff."""
-    folder, render = os.environ.get("RENDERED_SQL"), Step.__str__
+    folder, render, seen = os.environ.get("RENDERED_SQL"), Step.__str__, set()
 
     def recording(step):
         text = render(step)
+        if hash(text) in seen:
+            return text
+        seen.add(hash(text))
         shape = hashlib.sha256(VALUES.sub("", text).encode(errors="replace")).hexdigest()[:16]
         if not (path := Path(folder, step.path, f"{shape}.sql")).exists():
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
-from support import ROOT, command, random_scene
+from support import ROOT, command, random_coco, random_scene, write_json
 
 import oidsql
 
@@ -184,3 +184,9 @@ def test_an_evaluation_of_boxes_imports_no_extra(demo):
         [sys.executable, "-c", code, demo / "boxes.csv", demo / "baseline.csv"], capture_output=True, text=True
     )
     assert {"duckdb", "numpy", "PIL", "pycocotools", "distributed"} & set(done.stdout.split()) == {"duckdb"}
+
+
+def test_a_run_that_is_dropped_frees_its_files_at_once(tmp_path, private_temp):
+    truth, results = random_coco()
+    assert oidsql.evaluate(truth, write_json(tmp_path / "results.json", results)).headline
+    assert list(private_temp.iterdir()) == []

@@ -20,7 +20,6 @@ def _read_truth(given: GivenTruth) -> Truth:
     objects = read_objects(given.reading, table)
     is_voc = "difficult_flag" in objects.columns and "group_flag" not in objects.columns
     truth = Truth("table", "coco-bbox" if objects.units else "voc" if is_voc else "oid-challenge", objects=[objects])
-    objects.truth = truth
     truth.numeric_image_ids = table.has_integers(table.names.index(objects.spellings["image_id"]))
     return truth
 

@@ -19,10 +19,10 @@ from oidsql.formats.reading.source import Origin, Reading, Source, Truth
 from oidsql.formats.sides.data_yaml import YAML, class_names, read_settings
 from oidsql.formats.sides.pictures import SUFFIXES, Pictures, pictures_in
 from oidsql.model.errors import OidsqlError, QueryError, count, some
+from oidsql.model.schema import COCO_IDS
 
 SMALLEST_SIDE = 10
 _SPLITS = ("images/val", "images/valid", "val/images", "valid/images")
-_COCO_IDS = [number for number in range(1, 91) if number not in (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)]
 
 
 class CorruptLabels(Step, frozen=True):
@@ -165,8 +165,8 @@ def _numbering(given: GivenPredictions, written: list[str]) -> dict[str, str]:
     if path := _yaml_of(given.truth):
         split = _splits(path, read_settings(reading.files, path))[0]
         if "coco" in str(split) and split.name in ("val2017.txt", "test-dev2017.txt"):
-            return {str(number): str(index) for index, number in enumerate(_COCO_IDS)}
-    elif len(reading.db.values(DistinctLabels(AllRows("class_keys")))) == len(_COCO_IDS):
+            return {str(number): str(index) for index, number in enumerate(COCO_IDS)}
+    elif len(reading.db.values(DistinctLabels(AllRows("class_keys")))) == len(COCO_IDS):
         raise OidsqlError(
             f"The classes of {name} may have COCO's ids, or be numbered from 1.\n"
             "Pass --class-map coco91 or --class-map -1, or give the data.yaml as the ground truth."

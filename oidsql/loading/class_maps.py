@@ -13,13 +13,12 @@ from oidsql.formats.reading import roles
 from oidsql.formats.reading.files import Files, kind_of
 from oidsql.formats.sides.class_list import read_class_list
 from oidsql.model.errors import OidsqlError, some
+from oidsql.model.schema import COCO_IDS
 
-# COCO's 80 classes are numbered from 1 to 90 with these gaps.
-_COCO_IDS = [number for number in range(1, 91) if number not in (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)]
 _BY_NUMBER = {
-    "coco80": dict(enumerate(_COCO_IDS)),
-    "coco80-from-1": dict(enumerate(_COCO_IDS, 1)),
-    "coco91": {coco_id: index for index, coco_id in enumerate(_COCO_IDS)},
+    "coco80": dict(enumerate(COCO_IDS)),
+    "coco80-from-1": dict(enumerate(COCO_IDS, 1)),
+    "coco91": {coco_id: index for index, coco_id in enumerate(COCO_IDS)},
 }
 MEANINGS = {
     "names": "class names where the ground truth has ids",

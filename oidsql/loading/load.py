@@ -36,7 +36,7 @@ def input_bytes(inputs: Inputs) -> int:
 def _look_ahead(files: Files, path: Path, pool: Executor) -> None:
     """The first pass over the predictions takes one core, so it can go on while the ground truth is loaded."""
     if kind_of(path) == ".json":
-        files.start(pool, json_table.cut, files, path, str(path))
+        files.start(pool, json_table.cut, path, files, str(path))
     elif path.suffix.lower() in (".csv", ".tsv"):
         files.start(pool, delimited.is_untidy, path)
 

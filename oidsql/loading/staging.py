@@ -72,8 +72,7 @@ def _without_background(db: Database, step: Background, source: TableSource) -> 
     """The table of the other rows and their number, if some rows only stand for an image with nothing in it."""
     if not db.values(AllRows(f"({step})", limit=1)):
         return None
-    if source.truth:
-        source.truth.images = Source(source.origin, step, ["image_id"])
+    source.background_images = Source(source.origin, step, ["image_id"])
     source.columns = [FILE_ROW_COLUMNS[step.kind], *source.columns]
     name = f"{step.rows}_boxes"
     return name, db.store(name, step.replace(wanted="rest"), ROW_COLUMNS[step.kind], step.rows_before + 1)

@@ -210,7 +210,8 @@ def load_truth(reading: Reading, inputs: Inputs, folder: Folder | None) -> Loade
     label_parts, labels, _ = load_table(db, "labels", truth.labels)
     data = data.replace(objects=_with_units(objects, units, truth.objects), labels=labels)
 
-    of_images = load_side(db, "listed_images", "image_id", truth.images)
+    background = (source.background_images for source in truth.objects if isinstance(source, rows.TableSource))
+    of_images = load_side(db, "listed_images", "image_id", truth.images or next(background, None))
     if inputs.images is not None:
         of_images += load_side(db, "image_table", "image_id", _image_table(reading, inputs.images))
     of_images += load_side(db, "image_list", "image_id", _image_list(reading, inputs.image_list))

@@ -78,8 +78,10 @@ class Inputs(Options, frozen=True):
     labels: Annotated[Data, _file("Verified image labels.")] = None
     hierarchy: Annotated[File, _file("The class hierarchy, as JSON.")] = None
     no_hierarchy: Annotated[bool, Option("The classes have no hierarchy.", type=bool)] = False
-    classes: Annotated[Data, _file("The classes to report: a CSV of ids and names, a list or a label map.")] = None
-    images: Annotated[Data, _file("A table keyed by image id: sizes and any attributes.")] = None
+    classes: Annotated[Data, _file("The classes to report: a CSV of ids and names, a label map, a data.yaml.")] = None
+    images: Annotated[Data, _file("A table keyed by image id: sizes and any attributes; or a folder of pictures.")] = (
+        None
+    )
     image_list: Annotated[File | Iterable[object], _file("Use only these images, one id a line.")] = None
     masks: Annotated[Data, _file("Open Images masks: the challenge's CSV, or the index of PNG files.")] = None
     mask_folder: Annotated[File, Option("Where the PNG masks are, if not beside their index.", "DIR")] = None

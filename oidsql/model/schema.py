@@ -7,6 +7,8 @@ BOX_COLUMNS = {
     "cxcywh": ("x_center", "y_center", "width", "height"),
 }
 SECOND_BOX = ("x_min_2", "y_min_2", "x_max_2", "y_max_2")
+# COCO's 80 classes are numbered from 1 to 90 with these gaps.
+COCO_IDS = [number for number in range(1, 91) if number not in (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)]
 FLAGS = ("group_flag", "crowd_flag", "difficult_flag", "ignore_flag")
 # COCO-style files are read with these whether or not they have them.
 SHAPE_COLUMNS = ("segmentation", "keypoints", "keypoint_count")

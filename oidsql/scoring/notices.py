@@ -198,7 +198,7 @@ def notices(
         )
     if counts["left_out_images"]:
         ways = [f"a {sample * 100:g}% sample"] if sample and sample < 1 else []
-        how = " of ".join([*ways, *["the image list"] * data.has_image_list])
+        how = " of ".join([*ways, *["the image list"] * data.has_image_list]) or "the rest were left out"
         found.append(
             f"This is a subset: {counts['images']:,} images ({how}), with ground truth for "
             f"{counts['scored_classes']:,} of "

@@ -95,13 +95,13 @@ class Files:
                     f"--encoding names {encoding!r}, which is no encoding. Try cp1252 or utf-16."
                 ) from None
 
-    def start(self, pool: Executor, work: Callable[..., object], *arguments: object) -> None:
+    def start(self, pool: Executor, work: Callable[..., object], path: Path, *more: object) -> None:
         """Begin work on a file before its `outcome` is needed."""
-        self._started[work, *arguments] = pool.submit(work, *arguments)
+        self._started[work, path] = pool.submit(work, path, *more)
 
-    def outcome(self, work: Callable[..., Outcome], *arguments: object) -> Outcome:
-        started: Future[Outcome] | None = self._started.get((work, *arguments))
-        return started.result() if started else work(*arguments)
+    def outcome(self, work: Callable[..., Outcome], path: Path, *more: object) -> Outcome:
+        started: Future[Outcome] | None = self._started.get((work, path))
+        return started.result() if started else work(path, *more)
 
     def note(self, role: str, name: str, paths: Iterable[Path] = ()) -> None:
         self.inputs.append(Input(role, name, {path.absolute(): _stamp(path) for path in paths}))

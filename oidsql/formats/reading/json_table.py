@@ -133,7 +133,7 @@ class JsonTable(InputTable):
         return OidsqlError(f"{self.name} is cut short or is not valid JSON{where}. Export or copy it again.")
 
 
-def cut(files: Files, path: Path, name: str) -> Pieces | dict[str, Pieces]:
+def cut(path: Path, files: Files, name: str) -> Pieces | dict[str, Pieces]:
     with files.open(path) as stream:
         document = Document(name, stream, files.scratch)
         if not document.next_mark():
@@ -149,7 +149,7 @@ def cut(files: Files, path: Path, name: str) -> Pieces | dict[str, Pieces]:
 def open_json(reading: Reading, path: Path, name: str) -> JsonTable | dict[str, JsonTable]:
     """A table for an array or for JSON Lines; for a COCO-style object, a table for each of its sections."""
     files = reading.files
-    arrays = files.outcome(cut, files, path, name)
+    arrays = files.outcome(cut, path, files, name)
     if isinstance(arrays, Pieces):
         return JsonTable(reading, name, arrays)
     if arrays:

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from oidsql.engine.step import Query, Step
 from oidsql.formats.reading import roles
-from oidsql.formats.reading.source import Reading, Source, Truth, attribute_names
+from oidsql.formats.reading.source import Reading, Source, attribute_names
 from oidsql.formats.reading.table import InputTable
 from oidsql.model.errors import OidsqlError
 from oidsql.model.schema import BOX_COLUMNS, FLAGS, OPTIONAL_COLUMNS
@@ -34,9 +34,9 @@ _NEVER_CLASSES = {"width", "height", "imagewidth", "imageheight", "area", "id"}
 class TableSource(Source):
     """A table's rows, with what only the loader can settle."""
 
-    # Whether a row without a box stands for an image with nothing in it. Such images are added to `truth`.
+    # Whether a row without a box stands for an image with nothing in it. The loader lists such images.
     has_background: bool = False
-    truth: Truth | None = None
+    background_images: Source | None = None
     # For a table without classes: what to say if it needs them, and whether a column of its own could hold them.
     no_class: str | None = None
     may_hide_class: bool = False

@@ -8,7 +8,7 @@ with {{ entrants() }},
 objects as (
     select
         * exclude (keypoints),
-        len(list_filter(keypoints, lambda item, place: place % 3 = 0 and item > 0)) as flagged,
+        len(list_filter(keypoints, lambda item, place: place % 3 = 0 and item > 0)) as flagged, -- noqa: PRS
         size + {{ (2.0 ** -52) | literal }} as scale,
         -- Each point becomes the rectangle that distances are measured to, or null if it does not count.
         list_transform(range({{ geometry.sigmas | length }}), lambda point: case
