@@ -12,7 +12,7 @@ with lines as (
 select
 {% for size, place in ((5, 1), (6, 2)) %}
     {{ "and not " if not loop.first }}bool_and(len(words) % {{ size }} = 0 and list_bool_and(list_transform(
-        words[{{ place }}:-1:{{ size }}], lambda word: coalesce(try_cast(word as double) between 0 and 1, false)
+        words[{{ place }}:-1:{{ size }}], lambda word: coalesce(try_cast(word as double) between 0 and 1, false) -- noqa: PRS
     )))
 {% endfor %}
         as lacks_classes
