@@ -14,11 +14,8 @@ from oidsql.engine.database import Database, Trace
 from oidsql.engine.progress import Progress
 from oidsql.engine.workers import Threads
 from oidsql.engine.workspace import Workspace
-from oidsql.formats.format import is_path
-from oidsql.loading import fit
 from oidsql.loading.load import input_bytes, load
 from oidsql.loading.loaded import Loaded
-from oidsql.loading.recognition import split_predictions
 from oidsql.model.dataset import Dataset
 from oidsql.model.errors import QueryError
 from oidsql.model.manifest import FORMAT_VERSION, Manifest, StoredDataset
@@ -28,13 +25,11 @@ from oidsql.model.results import Results, Row
 from oidsql.model.value import Value
 from oidsql.scoring import scores
 from oidsql.scoring.choices import applied, as_stored
-from oidsql.scoring.declarations import declaration_of, protocol_of, stored_protocol, stored_results
+from oidsql.scoring.declarations import as_it_was_run, declaration_of, protocol_of, stored_protocol, stored_results
 from oidsql.scoring.plan import Plan, make_plan
 from oidsql.store.folder import Folder, is_folder
 from oidsql.store.write import write_manifest, write_tables
 from oidsql.version import __version__
-
-_ONCE_WITHOUT_DIFFICULT = ("coco-bbox", "coco-segm", "coco-keypoints")
 
 
 class Evaluation(Value, frozen=True):
@@ -72,26 +67,6 @@ def _workers(db: Database, progress: Progress, scheduler: str | None) -> Abstrac
     return connected(db, progress, scheduler)
 
 
-def _as_it_was_run(protocol: Protocol, folder: Folder) -> Protocol:
-    """Runs of release 0.1 under COCO's three protocols took no notice of difficult boxes, nor counted them."""
-    if folder.manifest.protocol not in _ONCE_WITHOUT_DIFFICULT or "difficult" in folder.dataset.objects.findings:
-        return protocol
-    kinds = tuple(kind for kind in protocol.judging.kinds if kind[0] != "difficult_flag")
-    return protocol.replace(kinds=kinds) if "difficult_flag" in folder.dataset.objects.columns else protocol
-
-
-def _can_be_read_twice(inputs: Inputs) -> bool:
-    given: list[Any] = [
-        inputs.ground_truth,
-        *split_predictions(inputs.predictions),
-        inputs.labels,
-        inputs.images,
-        inputs.classes,
-        inputs.image_list,
-    ]
-    return all(item is None or (is_path(item) and (Path(item).is_file() or Path(item).is_dir())) for item in given)
-
-
 def evaluate_inputs(
     inputs: Inputs,
     protocol: str | Protocol | None,
@@ -112,35 +87,20 @@ def evaluate_inputs(
 
     def protocol_for(data: Dataset) -> Protocol:
         chosen = applied(base or protocol_of(data.default_protocol), options)
-        return _as_it_was_run(chosen, folder) if folder and is_repeat else chosen
+        return as_it_was_run(chosen, folder) if folder and is_repeat else chosen
 
-    def start() -> Workspace:
-        return Workspace(resources, trace=trace, input_bytes=math.inf if scheduler else input_bytes(inputs))
-
-    def read(*, keeps_shapes: bool) -> tuple[Loaded, list[str]]:
-        return load(
+    workspace = Workspace(resources, trace=trace, input_bytes=math.inf if scheduler else input_bytes(inputs))
+    try:
+        loaded, warnings = load(
             workspace,
             inputs,
             folder,
             progress,
             protocol_for=protocol_for,
             keeps_extras=keeps_extras,
-            keeps_shapes=keeps_shapes,
+            keeps_shapes=keeps_extras or (base.geometry.gives_bounds if base else None),
             diagnoses=not is_repeat,
         )
-
-    workspace = start()
-    try:
-        keeps_shapes = keeps_extras or (base.geometry.gives_bounds if base else not _can_be_read_twice(inputs))
-        loaded, warnings = read(keeps_shapes=keeps_shapes)
-        if base is None and any(part.source.sized_by for part in loaded.staged.get("detections", ())):
-            # Only the results show that the ground truth's masks or keypoints are needed.
-            if not keeps_shapes and loaded.data.default_protocol in ("coco-bbox", "lvis-bbox"):
-                workspace.close()
-                workspace = start()
-                loaded, warnings = read(keeps_shapes=True)
-            fit.check_truth(workspace.db, loaded.data, protocol_for(loaded.data))
-            fit.check_predictions(workspace.db, loaded.data, protocol_for(loaded.data))
         plan = make_plan(workspace.db, loaded.data, protocol_for(loaded.data), options.get("sample"))
         with _workers(workspace.db, progress, scheduler) as workers:
             results, class_rows = scores.score(

@@ -70,6 +70,10 @@ def constant_rows(columns: Mapping[str, str], rows: Iterable[Sequence[object]]) 
     return ConstantRows(columns, {name: json.dumps(column) for name, column in zip(columns, by_column, strict=True)})
 
 
+def old_and_new(mapping: Mapping[str, str]) -> ConstantRows:
+    return constant_rows({"old": "varchar", "new": "varchar"}, mapping.items())
+
+
 def parquet(paths: Path | Iterable[Path], *, by_name: bool = False) -> str:
     return f"read_parquet({literal(paths)}, hive_partitioning = false{', union_by_name = true' * by_name})"
 

@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from oidsql.formats.reading import roles
 from oidsql.formats.reading.delimited import DelimitedTable
-from oidsql.formats.reading.files import files_in, kind_of
+from oidsql.formats.reading.files import files_in, kind_of, names_in
 from oidsql.formats.reading.json_table import JsonTable, open_json
 from oidsql.formats.reading.source import Reading, Source, Truth
 from oidsql.formats.reading.table import InputTable, arrow_table, parquet_table
@@ -45,10 +45,15 @@ class Given:
         # The files that a format chose among them, kept from its test for its reading.
         self.chosen: dict[str, list[Path]] = {}
 
+    @cached_property
+    def names(self) -> list[str]:
+        """Of all that is in its folder, if it is one."""
+        return names_in(self.folder) if self.folder else []
+
     def files(self, *suffixes: str) -> list[Path]:
         """Those of its folder, if it is one. Several formats ask, so each answer is kept."""
         if suffixes not in self._files:
-            self._files[suffixes] = files_in(self.folder, *suffixes) if self.folder else []
+            self._files[suffixes] = files_in(self.folder, *suffixes, names=self.names) if self.folder else []
         return self._files[suffixes]
 
     def noted(self, folder: Path, paths: list[Path]) -> list[Path]:

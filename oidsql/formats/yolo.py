@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import re
 from pathlib import Path
 
-from oidsql.engine.relations import constant_rows
+from oidsql.engine.relations import old_and_new
 from oidsql.engine.step import Query, Step
 from oidsql.formats import voc
 from oidsql.formats.format import PARQUET, Format, Given, GivenPredictions, GivenTruth, Reader
@@ -30,7 +29,7 @@ class SavedOutputs(Step, frozen=True):
 
 
 def with_dataset_ids(source: Source, classes: dict[str, str]) -> Source:
-    source.select = SavedOutputs(source.select, constant_rows({"old": "varchar", "new": "varchar"}, classes.items()))
+    source.select = SavedOutputs(source.select, old_and_new(classes))
     return source
 
 
@@ -52,11 +51,12 @@ def label_files(given: Given) -> list[Path]:
     """The folder's own or, of an export's root, those of its label folders."""
     if (paths := own_files(given)) or not given.folder or given.files(*PARQUET):
         return paths
-    names = sorted(os.listdir(given.folder))  # noqa: PTH208
-    if given.folder.name != "labels":
-        names = list(filter(_LABEL_FOLDER.fullmatch, names))
-    inner = [path for name in names if name[0] != "." and (path := given.folder / name).is_dir()]
-    return _labels_among(given, [path for folder in inner for path in files_in(folder, ".txt")])
+    if "inner labels" not in given.chosen:
+        names = [name for name in given.names if given.folder.name == "labels" or _LABEL_FOLDER.fullmatch(name)]
+        inner = [path for name in names if (path := given.folder / name).is_dir()]
+        paths = [path for folder in inner for path in files_in(folder, ".txt")]
+        given.chosen["inner labels"] = _labels_among(given, paths)
+    return given.chosen["inner labels"]
 
 
 def _lines(given: Given, paths: list[Path], stems: list[str]) -> Source:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from oidsql.engine.progress import Progress
 from oidsql.engine.workspace import Workspace
-from oidsql.formats.format import is_path
+from oidsql.formats.format import PARQUET, is_path
 from oidsql.formats.reading import delimited, json_table, roles
-from oidsql.formats.reading.files import COMPRESSED, Files, kind_of
+from oidsql.formats.reading.files import COMPRESSED, Files, files_in, kind_of
 from oidsql.formats.reading.source import Reading
 from oidsql.loading import diagnosis, fit, predictions, stored
 from oidsql.loading.loaded import Loaded
@@ -41,6 +41,15 @@ def _look_ahead(files: Files, path: Path, pool: Executor) -> None:
         files.start(pool, delimited.is_untidy, path)
 
 
+def _may_hold_only_shapes(files: Files, given: object) -> bool:
+    """Such results are scored by their masks or keypoints, so the ground truth's must be read too."""
+    if not is_path(given) or not (path := Path(str(given))).exists():
+        return True
+    if path.is_dir():
+        return bool(files_in(path, *PARQUET))
+    return kind_of(path) != ".json" or not json_table.starts_with_box(path, files)
+
+
 def load(
     workspace: Workspace,
     inputs: Inputs,
@@ -49,17 +58,21 @@ def load(
     *,
     protocol_for: Callable[[Dataset], Protocol] | None = None,
     keeps_extras: bool = True,
-    keeps_shapes: bool = True,
+    keeps_shapes: bool | None = True,
     diagnoses: bool = True,
 ) -> tuple[Loaded, list[str]]:
     """Make the `input_*` tables, and give the warnings so far. `folder` is the ground truth, if that is a stored one.
 
-    With `protocol_for`, which chooses one for the ground truth, inputs that do not fit it are refused early.
+    With `protocol_for`, which chooses one for the ground truth, inputs that do not fit it are refused early. If
+    `keeps_shapes` is None, masks and keypoints are read unless the predictions are plainly boxes.
     """
     db, files = workspace.db, Files(workspace.scratch, several(inputs.encoding))
+    given = split_predictions(inputs.predictions)
+    if keeps_shapes is None:
+        keeps_shapes = not given or any(_may_hold_only_shapes(files, item) for item in given)
     reading = Reading(db, files, roles.parse_columns(inputs.columns), set(), keeps_shapes, keeps_extras, inputs)
     with ThreadPoolExecutor(1) as pool:
-        for path in (Path(item) for item in split_predictions(inputs.predictions) if is_path(item)):
+        for path in (Path(item) for item in given if is_path(item)):
             if db.threads > 1 and path.is_file():
                 _look_ahead(files, path, pool)
         loaded = stored.mount(db, folder) if folder and inputs.is_truth_alone else load_truth(reading, inputs, folder)
@@ -72,6 +85,9 @@ def load(
         progress.stage("Reading the predictions", db.watch() if progress.is_shown else lambda: 0.0)
         needs_place = protocol.geometry.has_place if protocol else not loaded.data.has_only_labels
         loaded = predictions.load_predictions(reading, inputs, loaded, needs_place=needs_place)
+        # Results that hold only masks or keypoints choose another default.
+        if protocol_for and (chosen := protocol_for(loaded.data)) != protocol:
+            fit.check_truth(db, loaded.data, protocol := chosen)
     warnings = diagnosis.check_ids(db, loaded.data, protocol.judging if protocol else None) if diagnoses else []
     if protocol:
         fit.check_predictions(db, loaded.data, protocol)

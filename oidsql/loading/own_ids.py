@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from oidsql.engine.database import Database
-from oidsql.engine.relations import AllRows, constant_rows
+from oidsql.engine.relations import AllRows, old_and_new
 from oidsql.engine.step import Query, Step
 from oidsql.formats.reading.rows import ONLY_CLASS, TableSource
 from oidsql.formats.reading.source import Source
@@ -33,10 +33,6 @@ class Translated(Step, frozen=True):
     rows: Query
     column: str
     pairs: Query
-
-
-def _pairs(mapping: dict[str, str]) -> Query:
-    return constant_rows({"old": "varchar", "new": "varchar"}, mapping.items())
 
 
 def _match_images(db: Database, source: Source, own: Source, inputs: Inputs) -> None:
@@ -82,7 +78,7 @@ def _match_classes(db: Database, source: Source, own: Source) -> None:
                 "Give --class-map a CSV from its ids to the ground truth's."
             )
     if any(old != new for old, new in mapping.items()):
-        source.select = Translated(source.select, "label", _pairs(mapping))
+        source.select = Translated(source.select, "label", old_and_new(mapping))
 
 
 def settle(db: Database, source: TableSource, inputs: Inputs) -> None:
@@ -99,4 +95,4 @@ def settle(db: Database, source: TableSource, inputs: Inputs) -> None:
     if source.no_class and (classes := class_maps.named(db, "class_keys")):
         source.may_hide_class |= len(classes) > 1
         if classes[0][0] != ONLY_CLASS:
-            source.select = Translated(source.select, "label", _pairs({ONLY_CLASS: classes[0][0]}))
+            source.select = Translated(source.select, "label", old_and_new({ONLY_CLASS: classes[0][0]}))

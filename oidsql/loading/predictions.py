@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from oidsql.engine.database import Database
-from oidsql.engine.relations import constant_rows
+from oidsql.engine.relations import old_and_new
 from oidsql.engine.step import Chosen, Step
 from oidsql.formats.format import GivenPredictions
 from oidsql.formats.reading import rows
@@ -157,7 +157,7 @@ def _resolve_strays(reading: Reading, inputs: Inputs) -> None:
                 f"--class-map applies to none of the predicted labels, such as {some(written)}.\n"
                 "Give the predicted label first and the true one second, or leave the option out."
             )
-    db.store("class_aliases", ClassAliases(constant_rows({"old": "varchar", "new": "varchar"}, mapping.items())))
+    db.store("class_aliases", ClassAliases(old_and_new(mapping)))
 
 
 def _with_units(data: Dataset, inputs: Inputs, seen: str | None, sources: list[Source]) -> Dataset:

@@ -14,7 +14,7 @@ from oidsql.model.options import Choices
 from oidsql.model.protocol import Protocol
 from oidsql.model.results import Results
 from oidsql.scoring.choices import applied, as_stored
-from oidsql.scoring.protocols import PROTOCOLS, TIDE
+from oidsql.scoring.protocols import KINDS_IN_0_1, PROTOCOLS, TIDE
 from oidsql.store.folder import Folder
 
 _KNOWN = {**PROTOCOLS, TIDE.name: TIDE}
@@ -102,6 +102,13 @@ def stored_protocol(folder: Folder) -> Protocol:
         return protocol_of(manifest.protocol or manifest.dataset.default_protocol)
     except (OidsqlError, ValueError, TypeError, KeyError) as error:
         raise folder.damaged(f"its protocol is impossible ({error})") from None
+
+
+def as_it_was_run(protocol: Protocol, folder: Folder) -> Protocol:
+    """For matching a run again. A folder with difficult boxes and no count of them is of release 0.1."""
+    objects, released = folder.dataset.objects, KINDS_IN_0_1.get(folder.manifest.protocol or "")
+    is_of_release = "difficult_flag" in objects.columns and "difficult" not in objects.findings
+    return protocol.replace(kinds=released) if released and is_of_release else protocol
 
 
 def stored_results(folder: Folder) -> Results:

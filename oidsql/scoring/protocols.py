@@ -5,7 +5,7 @@ from oidsql.geometry.box_pair import BoxPair
 from oidsql.geometry.keypoints import Keypoints
 from oidsql.geometry.label import Label
 from oidsql.geometry.mask import Mask
-from oidsql.model.protocol import Cap, Figure, Judging, Matching, Protocol, Range, Reference, Scoring
+from oidsql.model.protocol import Cap, Figure, Flag, Judging, Kind, Matching, Protocol, Range, Reference, Scoring
 
 # TensorFlow's evaluators reverse an ascending sort twice, which gives these orders among equal scores.
 _TENSORFLOW = Protocol(
@@ -125,6 +125,7 @@ VOC_2007 = VOC_2012.replace(
     recall_points=tuple(point * 0.1 for point in range(11)),
 )
 
+_CROWDS: tuple[tuple[Flag, Kind], ...] = (("crowd_flag", "crowd"), ("group_flag", "crowd"))
 _ANY_SIZE = (0.0, 1e10)
 _ALL, _SMALL = Range("all", _ANY_SIZE), Range("small", (0.0, 1024.0))
 _MEDIUM, _LARGE = Range("medium", (1024.0, 9216.0)), Range("large", (9216.0, 1e10))
@@ -152,7 +153,7 @@ COCO_BBOX = Protocol(
     geometry=Box(needs_pixels=True),
     judging=Judging(
         cap=Cap(100, "image_and_class"),
-        kinds=(("crowd_flag", "crowd"), ("group_flag", "crowd"), ("difficult_flag", "difficult")),
+        kinds=(*_CROWDS, ("difficult_flag", "difficult")),
     ),
     matching=Matching(
         matches="greedy",
@@ -260,6 +261,9 @@ PROTOCOLS = {
         *(LVIS_BBOX, LVIS_SEGM, LVIS_FIXED_BBOX, LVIS_FIXED_SEGM, OMNILABEL),
     )
 }
+
+# Release 0.1 took no notice of difficult boxes under these, and its runs keep their figures.
+KINDS_IN_0_1 = {protocol.name: _CROWDS for protocol in (COCO_BBOX, COCO_SEGM, COCO_KEYPOINTS)}
 
 # The matching of the TIDE toolbox, which `errors --tide` uses in place of a run's own.
 TIDE = COCO_BBOX.replace(

@@ -13,6 +13,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
+from io import BufferedReader
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, TypeVar, cast
@@ -28,7 +29,8 @@ COMPRESSED = (".gz", ".zst", ".bz2", ".xz", ".zip")
 # How each of those starts. A pipe has no name to go by.
 _SIGNATURES = {b"\x1f\x8b": ".gz", b"\x28\xb5\x2f\xfd": ".zst", b"\xfd7zXZ\0": ".xz", b"PK\3\4": ".zip"}
 _SIGNATURES |= {b"BZh%d1AY&SY" % level: ".bz2" for level in range(1, 10)}
-LARGEST_TEXT_FILE = 64_000_000
+_PACKED = tuple(_SIGNATURES)
+LARGEST_TEXT_FILE, HEAD_BYTES = 64_000_000, 1 << 16
 
 
 def kind_of(path: Path) -> str:
@@ -43,13 +45,16 @@ def not_utf8(name: str) -> OidsqlError:
     )
 
 
-def _packing(path: Path) -> str:
-    """One of COMPRESSED, or ''. Of a regular file."""
-    if path.suffix.lower() in COMPRESSED:
-        return path.suffix.lower()
-    with path.open("rb", buffering=0) as stream:
-        head = stream.read(10)
-    return next((packing for signature, packing in _SIGNATURES.items() if head.startswith(signature)), "")
+def _packing(path: Path, stream: BufferedReader) -> str:
+    """One of COMPRESSED, or ''."""
+    if (suffix := path.suffix.lower()) in COMPRESSED:
+        return suffix
+    head = stream.peek(10)
+    return (
+        next(packing for start, packing in _SIGNATURES.items() if head.startswith(start))
+        if head.startswith(_PACKED)
+        else ""
+    )
 
 
 def _stamp(path: Path) -> tuple[int, int]:
@@ -170,7 +175,8 @@ class Files:
     def plain(self, path: Path, *, is_text: bool = True) -> Path:
         """A regular file of those bytes, for DuckDB: the file itself where it can be."""
         regular = self._regular(path)
-        is_plain = not _packing(regular) and not (is_text and self.encoding(path))
+        with regular.open("rb") as head:
+            is_plain = not _packing(regular, head) and not (is_text and self.encoding(path))
         # DuckDB takes a backslash for a separator, and cannot be given a name that is not UTF-8.
         if is_plain and regular.absolute().as_posix().isprintable() and "\\" not in regular.absolute().as_posix():
             return regular
@@ -184,7 +190,12 @@ class Files:
             content = read_at_most(stream, largest, path)
             if b"\0" in content:
                 raise not_utf8(str(path))
-            return codecs.decode(content, "utf-8-sig")
+            return content.removeprefix(codecs.BOM_UTF8).decode()
+
+    def head(self, path: Path) -> str:
+        """The start of a text file, for telling what it is. Reading it whole reports any fault."""
+        with self.open(path) as stream:
+            return stream.read(HEAD_BYTES).decode("utf-8-sig", errors="replace")
 
 
 def read_at_most(stream: IO[bytes], largest: int, path: Path) -> bytes:
@@ -197,27 +208,34 @@ def read_at_most(stream: IO[bytes], largest: int, path: Path) -> bytes:
 
 
 def _decompressed(path: Path, stack: ExitStack) -> IO[bytes]:
-    match packing := _packing(path):
+    stream = stack.enter_context(path.open("rb"))
+    match packing := _packing(path, stream):
         case ".gz":
-            return cast(IO[bytes], stack.enter_context(gzip.open(path)))
+            return cast(IO[bytes], stack.enter_context(gzip.open(stream)))
         case ".xz":
-            return stack.enter_context(lzma.open(path))
+            return stack.enter_context(lzma.open(stream))
         case ".zst" | ".bz2":
             import pyarrow as pa
 
-            packed, codec = stack.enter_context(path.open("rb")), "zstd" if packing == ".zst" else "bz2"
-            return cast(IO[bytes], stack.enter_context(pa.input_stream(packed, compression=codec)))
+            codec = "zstd" if packing == ".zst" else "bz2"
+            return cast(IO[bytes], stack.enter_context(pa.input_stream(stream, compression=codec)))
         case ".zip":
-            archive = stack.enter_context(zipfile.ZipFile(path))
+            archive = stack.enter_context(zipfile.ZipFile(stream))
             members = [item for item in archive.infolist() if not item.is_dir() and "__MACOSX" not in item.filename]
             if len(members) != 1 or members[0].flag_bits & 1:
                 raise OidsqlError(
                     f"{path} does not hold exactly one unencrypted file. Unpack it and name the one to read."
                 )
             return stack.enter_context(archive.open(members[0]))
-    return stack.enter_context(path.open("rb"))
+    return stream
 
 
-def files_in(folder: Path, *suffixes: str) -> list[Path]:
+def names_in(folder: Path) -> list[str]:
+    """In order, without the hidden ones."""
+    return sorted(name for name in os.listdir(folder) if name[0] != ".")  # noqa: PTH208
+
+
+def files_in(folder: Path, *suffixes: str, names: Iterable[str] | None = None) -> list[Path]:
+    """`names` are the folder's, if they have been listed."""
     endings = tuple(suffix + packing for suffix in suffixes for packing in ("", *COMPRESSED))
-    return [folder / name for name in sorted(os.listdir(folder)) if name.lower().endswith(endings) and name[0] != "."]  # noqa: PTH208
+    return [folder / name for name in (names_in(folder) if names is None else names) if name.lower().endswith(endings)]

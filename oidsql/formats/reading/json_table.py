@@ -133,6 +133,14 @@ class JsonTable(InputTable):
         return OidsqlError(f"{self.name} is cut short or is not valid JSON{where}. Export or copy it again.")
 
 
+def starts_with_box(path: Path, files: Files) -> bool:
+    """Whether a quick look shows a list of results whose first has a `bbox`."""
+    try:
+        return bool(json.JSONDecoder().raw_decode(files.head(path).lstrip("[ \t\r\n"))[0]["bbox"])
+    except (ValueError, RecursionError, LookupError, TypeError):
+        return False
+
+
 def cut(path: Path, files: Files, name: str) -> Pieces | dict[str, Pieces]:
     with files.open(path) as stream:
         document = Document(name, stream, files.scratch)

@@ -12,12 +12,12 @@ from oidsql.engine.relations import AllRows, constant_rows
 from oidsql.engine.step import Step
 from oidsql.formats.reading.source import Origin, Reading, Source, attribute_names
 
-LARGEST_FILE, BLOCK_LINES = 1_000_000_000, 2000
+LARGEST_FILE, BLOCK_LINES, PACK_BYTES = 1_000_000_000, 2000, 2_000_000
 
 
 class Lines(Step, frozen=True):
     template = "read/text_lines"
-    blocks: Path
+    blocks: Sequence[Path]
 
 
 class Words(Step, frozen=True):
@@ -56,16 +56,22 @@ class TextLines(Origin):
     def __init__(self, reading: Reading, name: str, paths: list[Path], stems: list[str]) -> None:
         super().__init__(name)
         self.reading, self.paths = reading, paths
-        # DuckDB reads one file of blocks many times faster than thousands of small files.
-        blocks = reading.files.scratch.file(".jsonl")
-        with blocks.open("wb") as stream:
-            for index, (path, stem) in enumerate(zip(paths, stems, strict=True)):
-                lines = reading.files.text(path, LARGEST_FILE).replace("\t", " ").splitlines()
-                for start in range(0, len(lines), BLOCK_LINES):
-                    # msgspec is faster, but only json can write a file's name that is not UTF-8.
-                    block = {"file_index": index, "stem": msgspec.Raw(json.dumps(stem)), "lines_before": start}
-                    stream.write(msgspec.json.encode(block | {"lines": lines[start : start + BLOCK_LINES]}) + b"\n")
-        self.select = Lines(blocks)
+        # DuckDB reads a few files of blocks many times faster than thousands of small files, and one to a thread.
+        packs, pack = [], bytearray()
+        for index, (path, stem) in enumerate(zip(paths, stems, strict=True)):
+            lines = reading.files.text(path, LARGEST_FILE).replace("\t", " ").splitlines()
+            for start in range(0, len(lines), BLOCK_LINES):
+                # msgspec is faster, but only json can write a file's name that is not UTF-8.
+                block = {"file_index": index, "stem": msgspec.Raw(json.dumps(stem)), "lines_before": start}
+                pack += msgspec.json.encode(block | {"lines": lines[start : start + BLOCK_LINES]}) + b"\n"
+                if len(pack) > PACK_BYTES:
+                    packs.append(self._written(pack))
+                    pack.clear()
+        self.select = Lines([*packs, self._written(pack)])
+
+    def _written(self, pack: bytearray) -> Path:
+        (path := self.reading.files.scratch.file(".jsonl")).write_bytes(pack)
+        return path
 
     def source(self, stem: str, fields: Sequence[str], box_format: str, units: str) -> Source:
         """A row for each line: its words are `fields`, and its file's stem is the column `stem`."""
