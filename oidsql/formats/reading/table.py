@@ -79,14 +79,20 @@ class TypedTable(InputTable):
             ) from None
         self.names, self.types = list(types), list(types.values())
 
+    def column(self, index: int) -> str:
+        """A column's name in the relation."""
+        return self.names[index]
+
     def scan(self, kinds: dict[int, str]) -> Step:
-        return TypedColumns(self.relation, self.names, self.types, kinds, self.picked)
+        return TypedColumns(
+            self.relation, list(map(self.column, range(len(self.names)))), self.types, kinds, self.picked
+        )
 
     def member_types(self, index: int) -> dict[str, str]:
         """The fields of a column of objects, or of lists of objects."""
         if not (found := re.fullmatch(r"STRUCT\(.*\)(\[\d*\])?", self.types[index])):
             return {}
-        return self.reading.db.columns(Members(self.relation, self.names[index], bool(found[1])))
+        return self.reading.db.columns(Members(self.relation, self.column(index), bool(found[1])))
 
     def members(self, index: int) -> list[str]:
         return list(self.member_types(index)) if self.types[index].endswith(")") else []
@@ -151,13 +157,22 @@ def _whole(stream: Any) -> Any:
     return pa.RecordBatchReader.from_stream(frame).read_all()
 
 
-def arrow_table(reading: Reading, name: str, stream: object) -> TypedTable | None:
-    """None for a table without columns."""
+def collected(value: Any) -> Any:
+    """A polars LazyFrame's rows, or any other value as it is."""
+    return value.collect() if type(value).__name__ == "LazyFrame" else value
+
+
+def arrow_rows(name: str, stream: object) -> Any:
     import pyarrow as pa
 
     try:
         table = _whole(stream)
-        table = pa.Table.from_arrays([_readable(column) for column in table.columns], table.column_names)
+        return pa.Table.from_arrays([_readable(column) for column in table.columns], table.column_names)
     except (pa.ArrowException, TypeError, ValueError) as error:
         raise OidsqlError(f"{name} cannot be read: {error}\nGive each column its own name and one type.") from None
+
+
+def arrow_table(reading: Reading, name: str, stream: object) -> TypedTable | None:
+    """None for a table without columns."""
+    table = arrow_rows(name, stream)
     return TypedTable(reading, name, reading.db.register(table)) if table.num_columns else None

@@ -6,12 +6,16 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from oidsql.formats.reading import pbtxt, roles
 from oidsql.formats.reading.delimited import DELIMITERS, split_line
 from oidsql.formats.reading.files import Files, kind_of
+from oidsql.formats.reading.parsed import parsed_source
+from oidsql.formats.reading.source import Origin, Source
+from oidsql.formats.reading.table import arrow_rows, collected
 from oidsql.formats.sides.data_yaml import YAML, class_names, read_settings
 from oidsql.model.errors import OidsqlError
 
@@ -31,10 +35,18 @@ class ClassList(msgspec.Struct):
     is_numbered: bool = False
 
 
+def numbered_classes(origin: str, names: list[str]) -> Source:
+    """A ground truth's own classes, which it numbers from 0."""
+    rows = [(str(number), name) for number, name in enumerate(names)]
+    return parsed_source(Origin(origin), {"label": "varchar", "name": "varchar"}, rows)
+
+
 def class_list_of(files: Files, role: str, given: object) -> ClassList | None:
-    """From a path, a list of names, or a map from label to name."""
+    """From a path, a table, a list of names, or a map from label to name."""
     if given is None or isinstance(given, str | os.PathLike):
         return None if given is None else read_class_list(files, files.find(role, os.fspath(given)))
+    if hasattr(given := collected(given), "__arrow_c_stream__") and hasattr(given, "columns"):
+        return _frame(f"the {role}", given)
     if not isinstance(given, Iterable) or not (labels := [str(label) for label in given]):
         raise OidsqlError(f"The {role} is empty or of no known kind. Give a path, a list of names or a dict of them.")
     if isinstance(given, Mapping):
@@ -52,6 +64,18 @@ def read_class_list(files: Files, path: Path) -> ClassList:
     if not classes.labels:
         raise OidsqlError(f"{path} lists no class. Give a label map, a CSV of ids and names, or one name a line.")
     return classes
+
+
+def _frame(where: str, frame: Any) -> ClassList:
+    table = arrow_rows(where, frame)
+    if not table.num_rows:
+        raise OidsqlError(f"There are no rows in {where}. Give it one for each class.")
+    columns = [["" if cell is None else str(cell) for cell in column.to_pylist()] for column in table.columns]
+    if len(columns) == 1:
+        return ClassList(columns[0], list(columns[0]), is_names_only=True)
+    if not _header(table.column_names):
+        raise OidsqlError(f"The columns of {where} are {', '.join(table.column_names)}. Name two of them id and name.")
+    return _table(where, [table.column_names, *map(list, zip(*columns, strict=True))])
 
 
 def _label_map(name: str, text: str) -> ClassList:
@@ -75,22 +99,31 @@ def _lines(path: Path, text: str) -> ClassList:
         names = [split_line(line, "\t")[0] for line in lines]
         names = names[1:] if names and roles.plain(names[0]) in ("labelname", "displayname", "classname") else names
         return ClassList(names, list(names), is_names_only=True)
+    return _table(str(path), [split_line(line, marks[0]) for line in lines])
 
-    rows = [split_line(line, marks[0]) for line in lines]
+
+def _header(row: list[str]) -> tuple[int, int] | None:
+    """The places of the id and the name, if the row is a header."""
+    keys = [roles.plain(cell) for cell in row]
+    label = next((keys.index(key) for key in _LABEL_COLUMNS if key in keys), None)
+    name = next((keys.index(key) for key in _NAME_COLUMNS if key in keys and keys.index(key) != label), None)
+    if label is None or (name is None and keys[label] != "labelname"):
+        return None
+    return label, label if name is None else name
+
+
+def _table(where: str, rows: list[list[str]]) -> ClassList:
     width = max(len(row) for row in rows)
     rows = [row + [""] * (width - len(row)) for row in rows]
     label, name, extras = 0, 1, {}
     for number, row in enumerate(rows[:10]):
-        keys = [roles.plain(cell) for cell in row]
-        found_label = next((keys.index(key) for key in _LABEL_COLUMNS if key in keys), None)
-        found_name = next(
-            (keys.index(key) for key in _NAME_COLUMNS if key in keys and keys.index(key) != found_label), None
-        )
-        if found_label is not None and (found_name is not None or keys[found_label] == "labelname"):
-            label, name, rows = found_label, found_label if found_name is None else found_name, rows[number + 1 :]
+        if places := _header(row):
+            (label, name), rows = places, rows[number + 1 :]
             extras = {cell: index for index, cell in enumerate(row) if cell and index not in (label, name)}
             break
     if blank := next((row for row in rows if not row[label]), None):
-        raise OidsqlError(f"{path}: the row {','.join(blank)[:80]!r} has no class id. Put the id first, then the name.")
+        raise OidsqlError(
+            f"{where}: the row {','.join(blank)[:80]!r} has no class id. Put the id first, then the name."
+        )
     attributes = {column: [row[index] or None for row in rows] for column, index in extras.items()}
     return ClassList([row[label] for row in rows], [row[name] or None for row in rows], attributes=attributes)
