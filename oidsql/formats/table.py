@@ -6,6 +6,8 @@ from oidsql.formats.coco import by_keys
 from oidsql.formats.format import Format, GivenPredictions, GivenTruth, Reader
 from oidsql.formats.reading.json_table import JsonTable
 from oidsql.formats.reading.nested import flattened
+from oidsql.formats.reading.packed import unpacked
+from oidsql.formats.reading.roles import plain
 from oidsql.formats.reading.rows import TableSource, predicted, read_objects
 from oidsql.formats.reading.source import Source, Truth
 from oidsql.model.errors import OidsqlError
@@ -17,10 +19,18 @@ def _read_truth(given: GivenTruth) -> Truth:
     table = flattened(given.reading, given.table())
     if given.header().has("prediction_string") or (isinstance(table, JsonTable) and "score" in table.first):
         raise OidsqlError(f"{table.name} holds predictions. Name the ground truth first, then the predictions.")
-    objects = read_objects(given.reading, table)
+    whole, table = table, unpacked(given.reading, table)
+    # Beside a list of boxes, an id is the row's, so it is no annotation's.
+    row_ids = [index for index, name in enumerate(table.names) if table is not whole and plain(name) == "id"]
+    objects = read_objects(given.reading, table, only_data=row_ids)
     is_voc = "difficult_flag" in objects.columns and "group_flag" not in objects.columns
     truth = Truth("table", "coco-bbox" if objects.units else "voc" if is_voc else "oid-challenge", objects=[objects])
     truth.numeric_image_ids = table.has_integers(table.names.index(objects.spellings["image_id"]))
+    if objects.no_class and objects.may_hide_class:
+        truth.notes.append(
+            "No column of the ground truth is known as its class, so all its boxes have one class. "
+            "If a column holds the class, name it: --columns LabelName=YOUR_NAME."
+        )
     return truth
 
 
@@ -41,7 +51,8 @@ def _read_predictions(given: GivenPredictions) -> Source:
 
 
 def _read_detections(given: GivenPredictions) -> TableSource:
-    reading, table = given.reading, flattened(given.reading, given.table())
+    reading = given.reading
+    table = unpacked(reading, flattened(reading, given.table()), overrides=True)
     if isinstance(table, JsonTable):
         if not table.first:
             table.expect(RESULT_KEYS)

@@ -4,7 +4,7 @@ import copy
 
 import pyarrow as pa
 import pytest
-from support import command_rows, refusal, rows, write_csv, write_json
+from support import command, command_rows, refusal, rows, write_csv, write_json
 
 import oidsql
 
@@ -107,7 +107,7 @@ def test_a_table_without_classes(tmp_path):
     with_species = truth.append_column("species", [["x", "y"]])
     assert "--class-agnostic" in refusal(with_species, found)
     assert ap(with_species, found, class_agnostic=True) == HALF
-    assert "row 2: bbox" in refusal(pa.table({"image": ["a", "b"], "bbox": [str(A), str([A, B])]}), found)
+    assert "row 2: bbox" in refusal(pa.table({"image": ["a", "b"], "bbox": [str(A), str(A + B)]}), found)
     submission = write_csv(tmp_path / "p.csv", ["image_id", "PredictionString"], [[1, "0.9 10 10 40 40"]])
     assert "--box-format xywh" in refusal(TRUTH, submission)
     assert "--class-agnostic" in refusal(TRUTH, submission, box_format="xywh")
@@ -143,3 +143,53 @@ def test_polars_categoricals_and_lazy_frames():
     polars = pytest.importorskip("polars")
     truth = polars.LazyFrame({"image": ["a", "b"], "class": ["cat"] * 2, "bbox": [A, B]})
     assert ap(truth.cast({"class": polars.Categorical}), FOUND) == HALF
+
+
+@pytest.mark.parametrize("library", ["pandas.DataFrame", "polars.LazyFrame", "pyarrow.table"])
+def test_classes_as_a_table(library):
+    module, name = library.split(".")
+    frame = getattr(pytest.importorskip(module), name)
+    run = oidsql.evaluate(TRUTH, RESULTS, classes=frame({"name": ["tabby"], "id": [1]}))
+    assert [(row["name"], row["ap"]) for row in run.class_rows] == [("tabby", HALF)]
+    assert "Name two of them id and name" in refusal(TRUTH, RESULTS, classes=frame({"a": ["tabby"], "b": [1]}))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [[], [A, B]],
+        ["[]", str([tuple(A), tuple(B)])],
+        ["[]", "[[ 10.  10.  40.  40.]\n [100. 100.  50.  50.]]"],
+        [[], [dict(zip("xywh", box, strict=True)) for box in (A, B)]],
+    ],
+)
+@pytest.mark.parametrize("as_json", [False, True])
+def test_a_list_of_boxes_with_one_class(cells, as_json):
+    truth = pa.table({"image": ["c", "a"], "class": ["cat"] * 2, "bbox": cells, "id": ["x", "y"]})
+    as_json &= not isinstance(cells[0], str)
+    run = oidsql.evaluate(truth.to_pylist() if as_json else truth, FOUND)
+    assert run.summary["AP"] == HALF
+    assert rows(run, "select x_min, id from boxes order by x_min") == [(10, "y"), (100, "y")]
+    assert rows(run, "select count(*) from images") == [(2,)]
+
+
+@pytest.mark.parametrize(
+    ("labels", "cell", "words"),
+    [
+        (["cat"], [A, B], "line 3: bbox is a list of 2, but labels is not"),
+        (["cat"], [], "line 3: bbox is a list of 0, but labels is not"),
+        ("cat", [A, B[:3]], "line 3, box 2: bbox"),
+        ("cat", str([A, B])[:-6], "line 3, box 1: bbox"),
+        ("cat", "", "line 3, box 1: bbox"),
+    ],
+)
+def test_a_faulty_list_of_boxes_is_located(labels, cell, words, tmp_path):
+    lines = [["a", "cat", [A, B]], ["b", labels, cell]]
+    assert words in refusal(write_csv(tmp_path / "t.csv", ["image", "labels", "bbox"], lines), FOUND)
+
+
+def test_import_says_when_it_finds_no_class(tmp_path):
+    truth = write_csv(tmp_path / "t.csv", ["image", "species", "bbox"], [["a", "cat", A], ["b", "dog", B]])
+    assert "--columns LabelName=" in command("import", truth, "--out", tmp_path / "one").output
+    named = command("import", truth, "--out", tmp_path / "two", "--columns", "LabelName=species")
+    assert "--columns" not in named.output

@@ -11,7 +11,7 @@ from oidsql.formats.reading.source import Reading
 from oidsql.formats.reading.table import InputTable, TypedTable
 from oidsql.model.errors import OidsqlError
 
-_PLURALS = {"categories": "category", "labels": "label", "scores": "score", "bboxes": "bbox", "classes": "class"}
+PLURALS = {"categories": "category", "labels": "label", "scores": "score", "bboxes": "bbox", "classes": "class"}
 
 
 class InferredJson(Step, frozen=True):
@@ -35,6 +35,10 @@ class _Objects(TypedTable):
         return f"{self.name}, object {row:,} (an image without objects counts as one)"
 
 
+def with_inferred_types(reading: Reading, table: JsonTable) -> TypedTable:
+    return TypedTable(reading, table.name, f"({InferredJson(table.paths, table.layout)})")
+
+
 def flattened(reading: Reading, table: InputTable) -> InputTable:
     """A row for each object, and a background row for an image without any. Any other table is left as it is."""
     if "objects" not in table.names or roles.Header(table.name, table.names, reading.columns).take_box():
@@ -42,11 +46,11 @@ def flattened(reading: Reading, table: InputTable) -> InputTable:
     if any(roles.plain(name) in ("bbox", *roles.PACKED) for name in table.names):
         return table
     if isinstance(table, JsonTable):
-        table = TypedTable(reading, table.name, f"({InferredJson(table.paths, table.layout)})")
+        table = with_inferred_types(reading, table)
     if not isinstance(table, TypedTable) or not (members := table.member_types(index := table.names.index("objects"))):
         return table
     is_list = table.types[index].endswith("]")
-    inner = {name: _PLURALS.get(name, name) for name, kind in members.items() if is_list or kind.endswith("]")}
+    inner = {name: PLURALS.get(name, name) for name, kind in members.items() if is_list or kind.endswith("]")}
     if not inner:
         raise OidsqlError(f"{table.name}: objects holds no lists. Give it a list of boxes and one of classes.")
     has_picture = "image" in table.names and "path" in table.members(table.names.index("image"))

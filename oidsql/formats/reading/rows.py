@@ -179,8 +179,8 @@ class Columns:
     def missing_box(self) -> OidsqlError:
         for name in (name for name in self.table.names if roles.plain(name) in roles.UNSAID):
             return OidsqlError(
-                f"{self.table.name} has a column {name}, whose name does not say what its numbers are.\nIf each cell "
-                f"holds one box, rename it to xyxy, xywh or cxcywh. --columns bbox={name} reads x, y, width, height."
+                f"{self.table.name} has a column {name}, whose name does not say what its numbers are.\n"
+                f"Rename it to xyxy, xywh or cxcywh. --columns bbox={name} reads x, y, width, height."
             )
         return self.header.missing(*self.header.absent(roles.BOXES[0][1]))
 
