@@ -5,6 +5,7 @@ from oidsql.formats import (
     bdd100k,
     coco,
     cvat,
+    darknet,
     image_labels,
     kaggle,
     kitti,
@@ -24,8 +25,10 @@ from oidsql.formats import (
 FORMATS = (
     arrays.FORMAT,
     bdd100k.FORMAT,
+    bdd100k.FOLDER,
     coco.FORMAT,
     cvat.FORMAT,
+    darknet.FORMAT,
     image_labels.FORMAT,
     kaggle.FORMAT,
     kitti.FORMAT,

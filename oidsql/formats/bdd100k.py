@@ -1,17 +1,22 @@
-"""BDD100K, in Scalabel's JSON: a list of frames, each with its labels. Results give each label a score."""
+"""BDD100K, in Scalabel's JSON: a list of frames, or a folder with one for each video. Results score each label."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import msgspec
 
 from oidsql.formats.format import Format, Given, Reader
-from oidsql.formats.reading.documents import checked, entries
-from oidsql.formats.reading.drawings import Drawings, Drawn
-from oidsql.formats.reading.json_table import JsonTable
+from oidsql.formats.reading.documents import checked, entries, head
+from oidsql.formats.reading.drawings import Corners, Drawings, Drawn
+from oidsql.formats.reading.json_table import JsonTable, open_json
+from oidsql.formats.reading.source import Source, Truth
+from oidsql.model.errors import OidsqlError
 
+_FRAME_KEYS = re.compile(r'"(box2d|videoName|video_name)"\s*:')
 # The benchmark ignores detections of the second class that fall on a box of the first.
 _DISTRACTORS = {"other person": "pedestrian", "other vehicle": "car", "trailer": "truck"}
 
@@ -21,6 +26,11 @@ class Box(msgspec.Struct):
     y1: float
     x2: float
     y2: float
+
+    @property
+    def corners(self) -> Corners:
+        """Scalabel's x2 and y2 are the last pixel inside the box, so it ends one further."""
+        return self.x1, self.y1, self.x2 + 1, self.y2 + 1
 
 
 class Label(msgspec.Struct):
@@ -61,26 +71,42 @@ def _fits(given: Given) -> bool:
     return _is_frame(frames[0] if frames and isinstance(frames, list) else table.first)
 
 
+def _fits_folder(given: Given) -> bool:
+    return any(_FRAME_KEYS.search(head(given.reading.files, path)) for path in given.files(".json")[:3])
+
+
+def _tables(given: Given) -> Iterator[JsonTable]:
+    if not given.folder:
+        assert isinstance(given.opened, JsonTable)
+        yield given.opened
+        return
+    for path in given.noted(given.folder, given.files(".json")):
+        if not isinstance(table := open_json(given.reading, path, str(path)), JsonTable):
+            raise OidsqlError(f"{path} is no list of BDD100K frames, as the files beside it are. Move it elsewhere.")
+        yield table
+
+
 def _frames(table: JsonTable) -> Iterator[object]:
     for entry in entries(table):
         is_dataset = isinstance(entry, dict) and isinstance(entry.get("frames"), list)
         yield from entry["frames"] if is_dataset else [entry]
 
 
+def _placed(table: JsonTable) -> Iterator[tuple[str, object]]:
+    return ((f"{table.name}, frame {number:,}", entry) for number, entry in enumerate(_frames(table), 1))
+
+
 def _read(given: Given, distractors: dict[str, str]) -> Drawings:
-    table = given.opened
-    assert isinstance(table, JsonTable)
-    drawings = Drawings(given.reading, table.name)
-    for number, entry in enumerate(_frames(table), 1):
-        place, shapes = f"{table.name}, frame {number:,}", []
-        frame = checked(entry, Frame, place, "BDD100K")
+    drawings = Drawings(given.reading, str(given.folder or given.table().name))
+    for place, entry in chain.from_iterable(map(_placed, _tables(given))):
+        frame, shapes = checked(entry, Frame, place, "BDD100K"), []
         for index, label in enumerate(frame.labels or (), 1):
             if (box := label.box2d) is None:
                 drawings.left_out[label.category] += 1
                 continue
             name = distractors.get(label.category, label.category)
             attributes = ({} if label.id is None else {"id": label.id}) | (label.attributes or {})
-            corners, is_crowd = (box.x1, box.y1, box.x2, box.y2), name != label.category
+            corners, is_crowd = box.corners, name != label.category
             shapes.append(Drawn(f"{place}, label {index}", name, corners, attributes, label.score, is_crowd))
         video = {"video_name": frame.video_name, "frame_index": frame.frame_index} if frame.video_name else {}
         size = (frame.size.width, frame.size.height) if frame.size else (None, None)
@@ -88,10 +114,15 @@ def _read(given: Given, distractors: dict[str, str]) -> Drawings:
     return drawings
 
 
+def _read_truth(given: Given) -> Truth:
+    return _read(given, _DISTRACTORS).truth("bdd100k")
+
+
+def _read_predictions(given: Given) -> Source:
+    return _read(given, {}).predictions()
+
+
 FORMAT = Format(
-    "bdd100k",
-    truth=Reader(_fits, lambda given: _read(given, _DISTRACTORS).truth("bdd100k")),
-    predictions=Reader(_fits, lambda given: _read(given, {}).predictions()),
-    is_tabular=True,
-    refines=("table",),
+    "bdd100k", Reader(_fits, _read_truth), Reader(_fits, _read_predictions), is_tabular=True, refines=("table",)
 )
+FOLDER = Format("bdd100k-folder", Reader(_fits_folder, _read_truth), Reader(_fits_folder, _read_predictions))

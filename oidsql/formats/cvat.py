@@ -98,4 +98,4 @@ def _read(given: GivenTruth) -> Truth:
     return drawings.truth("cvat")
 
 
-FORMAT = Format("cvat", truth=Reader(_export, _read), refines=("voc", "yolo", "text"))
+FORMAT = Format("cvat", truth=Reader(_export, _read), refines=("voc", "yolo", "text", "darknet"))

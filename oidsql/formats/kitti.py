@@ -59,5 +59,5 @@ FORMAT = Format(
     "kitti",
     truth=Reader(_fits, lambda given: _read(given).truth("kitti")),
     predictions=Reader(_fits, lambda given: _read(given).predictions()),
-    refines=("yolo", "text"),
+    refines=("yolo", "text", "darknet"),
 )

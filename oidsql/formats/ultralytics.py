@@ -13,9 +13,9 @@ from oidsql.formats.format import Format, GivenPredictions, GivenTruth, Reader, 
 from oidsql.formats.reading.box_lines import BoxLines, DistinctLabels, Layout, LineBoxes
 from oidsql.formats.reading.files import kind_of
 from oidsql.formats.reading.json_table import JsonTable
-from oidsql.formats.reading.parsed import parsed_source
 from oidsql.formats.reading.rows import Columns
-from oidsql.formats.reading.source import Origin, Reading, Source, Truth
+from oidsql.formats.reading.source import Reading, Source, Truth
+from oidsql.formats.sides.class_list import numbered_classes
 from oidsql.formats.sides.data_yaml import YAML, class_names, read_settings
 from oidsql.formats.sides.pictures import SUFFIXES, Pictures, pictures_in
 from oidsql.model.errors import OidsqlError, QueryError, count, some
@@ -140,8 +140,7 @@ def _read_truth(given: GivenTruth) -> Truth:
     objects = Source(lines, AllRows(lines.kept), box_format="cxcywh", units="fractions")
     truth = Truth("ultralytics", "coco-bbox", objects=[objects], images=pictures.source(faults), lists_images=True)
     if names:
-        rows = [(str(number), name) for number, name in enumerate(names)]
-        truth.classes = parsed_source(Origin(name), {"label": "varchar", "name": "varchar"}, rows)
+        truth.classes = numbered_classes(name, names)
     if faults:
         shown = first_fault.rpartition(os.sep)[2]
         truth.notes = [f"Left out, as Ultralytics does: {count(len(faults), 'image')}. The first is {shown}."]
@@ -196,5 +195,5 @@ def _read_saved(given: GivenPredictions) -> Source:
     return yolo.with_dataset_ids(source, _numbering(given, written))
 
 
-FORMAT = Format("ultralytics", truth=Reader(_fits_truth, _read_truth), refines=("yolo", "text"))
+FORMAT = Format("ultralytics", truth=Reader(_fits_truth, _read_truth), refines=("yolo", "text", "darknet"))
 SAVED_JSON = Format("ultralytics", predictions=Reader(_fits_saved, _read_saved), is_tabular=True, refines=("table",))

@@ -101,3 +101,13 @@ def test_an_ultralytics_dataset_takes_both_of_its_outputs(tmp_path):
     assert "--class-map" in refusal(tmp_path / "data.yaml", [saved | {"category_id": 0}])
     write(tmp_path, {"data.yaml": "val: images/val\nnc: 2\nnames: [cat]"})
     assert "`nc` is 2" in refusal(tmp_path, [])
+
+
+def test_a_darknet_root_names_its_classes(tmp_path):
+    write(tmp_path, {"set/obj.names": "cat\n\nsea otter\n", "set/obj/a.txt": f"2 {BOX}", "out/a.txt": f"2 {BOX} 1"})
+    given = tmp_path / "set", tmp_path / "out"
+    for classes, name in ((None, "sea otter"), (["x", "y", "z"], "z")):
+        run = oidsql.evaluate(*given, images=SIZES, classes=classes)
+        assert [row["name"] for row in run.class_rows if row["ap"]] == [name]
+    write(tmp_path, {"set/obj.names": "cat\n"})
+    assert "has 1 name, numbered from 0, but the labels also use '2'" in refusal(*given, images=SIZES)
