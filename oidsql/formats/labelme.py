@@ -1,4 +1,4 @@
-"""LabelMe: a folder with one JSON file for each image."""
+"""LabelMe: one JSON file for each image, alone or in a folder."""
 
 from __future__ import annotations
 
@@ -9,13 +9,16 @@ from typing import Any
 
 import msgspec
 
-from oidsql.formats.format import Format, GivenTruth, Reader
+from oidsql.formats.format import Format, GivenTruth, Reader, is_path
 from oidsql.formats.reading.documents import checked, decoded, head
 from oidsql.formats.reading.drawings import Corners, Drawings, Drawn, bounds, unreadable
+from oidsql.formats.reading.files import kind_of
 from oidsql.formats.reading.parsed import stem_of
 from oidsql.formats.reading.source import Truth
 
 _KEYS = re.compile(r'"shapes"\s*:\s*\[|"imageData"\s*:')
+# One of those keys in the outermost object. A lone file could be any JSON, with such a key further in.
+_OWN_KEYS = re.compile(r"\s*\{(?:[^{}\[\]]|\{[^{}]*\})*?(?:" + _KEYS.pattern + ")")
 
 
 class Shape(msgspec.Struct):
@@ -39,6 +42,9 @@ class Page(msgspec.Struct, rename="camel"):
 
 
 def _fits(given: GivenTruth) -> bool:
+    if is_path(given.value) and not given.folder:
+        path = Path(given.value).expanduser()
+        return kind_of(path) == ".json" and bool(_OWN_KEYS.match(head(given.reading.files, path)))
     return any(_KEYS.search(head(given.reading.files, path)) for path in given.files(".json")[:3])
 
 
@@ -56,8 +62,9 @@ def _corners(place: str, kind: str, points: list[list[float]]) -> Corners:
 
 def _read(given: GivenTruth) -> Truth:
     drawings = Drawings(given.reading, str(given.value))
-    for path in given.noted(Path(given.value), given.files(".json")):
-        page, shapes = checked(decoded(given.reading.files.text(path), path), Page, str(path), "LabelMe"), []
+    folder, files = given.folder, given.reading.files
+    for path in given.noted(folder, given.files(".json")) if folder else [files.find(given.role, given.value)]:
+        page, shapes = checked(decoded(files.text(path), path), Page, str(path), "LabelMe"), []
         for number, shape in enumerate(page.shapes, 1):
             place, kind = f"{path}, shape {number}", shape.shape_type or "polygon"
             if kind in ("point", "points", "line", "linestrip"):
@@ -74,4 +81,4 @@ def _read(given: GivenTruth) -> Truth:
     return drawings.truth("labelme", lists_images=False)
 
 
-FORMAT = Format("labelme", truth=Reader(_fits, _read), refines=("yolo", "text"))
+FORMAT = Format("labelme", truth=Reader(_fits, _read), refines=("yolo", "text", "darknet"))

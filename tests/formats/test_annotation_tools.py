@@ -64,6 +64,7 @@ def label_studio(folder, rotation=0, annotators=1):
 
 
 def bdd_label(category, box, **more):
+    box = (*box[:2], *(edge and edge - 1 for edge in box[2:]))
     return {"category": category, "box2d": dict(zip(("x1", "y1", "x2", "y2"), box, strict=True)), **more}
 
 
@@ -120,6 +121,12 @@ def test_every_tool_gives_one_figure_and_its_attributes(tmp_path, truth, predict
 )
 def test_what_cannot_be_read_is_refused_by_name(tmp_path, truth, change, words):
     assert words in refusal(truth(tmp_path, **change), table(tmp_path, "a"))
+
+
+def test_a_lone_labelme_file(tmp_path):
+    assert oidsql.evaluate(labelme(tmp_path) / "a.json", table(tmp_path, "a")).summary["AP"] == pytest.approx(AP)
+    rows = [{"image": "a", "class": "car", "xyxy": box, "shapes": []} for box in (NEAR, FAR)]
+    assert oidsql.evaluate(write_json(tmp_path / "t.json", rows), table(tmp_path, "a"), protocol="coco-bbox")
 
 
 def test_kitti_without_image_boxes_is_named(tmp_path):
