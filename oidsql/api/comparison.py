@@ -11,8 +11,9 @@ from oidsql.api.answer import Answer
 from oidsql.api.keywords import in_turn, takes, turn
 from oidsql.engine.step import Step
 from oidsql.model.options import Option, Options, Several
+from oidsql.questions.runs.clusters import ClusterBy
 from oidsql.questions.runs.comparison import Pair
-from oidsql.questions.runs.measure import Resamples, Resampling, Seed
+from oidsql.questions.runs.intervals import Evidence
 from oidsql.questions.runs.slices import Selection
 
 if TYPE_CHECKING:
@@ -22,19 +23,14 @@ if TYPE_CHECKING:
 
 
 class Intervals(Options, frozen=True):
-    """None leaves the choice to a report's config, and else to the default: intervals, from `Resampling()`."""
+    """None leaves the choice to a report's config. By default there are intervals."""
 
-    intervals: Annotated[
-        bool | None, Option("Without them it is much faster: resampling takes most of the time.", type=bool)
-    ] = None
-    resamples: Resamples = None
-    seed: Seed = None
+    intervals: Annotated[bool | None, Option("Give 95% intervals, as by default.", type=bool)] = None
+    cluster_by: ClusterBy = None
 
-    def resampling(self, config: "Config | None") -> Resampling | None:
+    def evidence(self, config: "Config | None") -> Evidence:
         keys = {name: getattr(config, name, None) if value is None else value for name, value in self.fields().items()}
-        if keys["intervals"] is False:
-            return Resampling.of(False, self.resamples, self.seed)
-        return Resampling.of(True, keys["resamples"], keys["seed"])
+        return Evidence.of(False, self.cluster_by) if keys["intervals"] is False else Evidence(True, keys["cluster_by"])
 
 
 class Comparison:
@@ -42,7 +38,7 @@ class Comparison:
 
     def __init__(self, a: runs.Run, b: runs.Run, intervals: Intervals) -> None:
         self.a, self.b, self._intervals = a, b, intervals
-        self._resampling = intervals.resampling(None)
+        self._evidence = intervals.evidence(None)
         self._config: Config | None = None
         self._has_images = False
         with turn(self):
@@ -51,7 +47,7 @@ class Comparison:
         self.is_same_protocol = self._made.is_same_protocol
 
     def locks(self) -> list[Any]:
-        return sorted({*self.a.locks(), *self.b.locks()}, key=id)
+        return [*self.a.locks(), *self.b.locks()]
 
     def _pair(self) -> Pair:
         if (self._made.a, self._made.b) != (
@@ -73,18 +69,16 @@ class Comparison:
 
         other = copy.copy(self)
         other._config = configure([self.a.tables(), self.b.tables()], config, images, encoding)
-        other._resampling, other._has_images = self._intervals.resampling(other._config), images is not None
+        other._evidence, other._has_images = self._intervals.evidence(other._config), images is not None
         return other
 
     def rows(self, selection: Selection, *, with_overall: bool = False) -> Answer:
         """A slice's differences. `with_overall` puts the overall row first, and without a slice the classes next."""
-        return self._answer(
-            lambda pair: (pair.with_overall if with_overall else pair.rows)(selection, self._resampling)
-        )
+        return self._answer(lambda pair: (pair.with_overall if with_overall else pair.rows)(selection, self._evidence))
 
     def largest_changes(self, most: int) -> Answer:
         order = ("abs(difference) desc", "label")
-        return self._answer(lambda pair: pair.classes(self._resampling).replace(order=order, limit=most))
+        return self._answer(lambda pair: pair.classes(self._evidence).replace(order=order, limit=most))
 
     def changed_objects(self) -> Answer:
         return self._answer(Pair.objects)
@@ -100,12 +94,12 @@ class Comparison:
     @property
     def summary(self) -> dict[str, Any]:
         """The headline figure of each run, the difference with its interval, and the objects gained and lost."""
-        names, rows = self._answer(lambda pair: pair.overall(self._resampling)).head(1)
+        names, rows = self._answer(lambda pair: pair.overall(self._evidence)).head(1)
         return dict(zip(names, rows[0], strict=True))
 
     @property
     def per_class(self) -> "pa.Table":
-        return self._answer(lambda pair: pair.classes(self._resampling)).to_arrow()
+        return self._answer(lambda pair: pair.classes(self._evidence)).to_arrow()
 
     @property
     def objects(self) -> "pa.Table":
@@ -121,10 +115,18 @@ class Comparison:
         """By `where`, `by`, `per_class` and `figure`, as for one run."""
         return self.rows(Selection(*where_and_by, **selection)).to_arrow()
 
+    def losses(self, *where_and_by: Any, **options: Any) -> "pa.Table":
+        """The difference in shares that add up, by `where`, `by` and `figure`, as for `Run.losses`."""
+        return self.a.losses(*where_and_by, **options, later_run=self.b)
+
+    def find(self, **options: Any) -> "pa.Table":
+        """The slices in which B got worse, with the options of `Run.find`."""
+        return self.a.find(self.b, **{"cluster_by": self._evidence.cluster_by, **options})
+
     @in_turn
     def failures(self, max_drop: float, *where_and_by: Any, **selection: Any) -> list[str]:
         """A sentence for each figure that falls by more than `max_drop`: the whole's, and each row's of the slice."""
-        return self._pair().failures(max_drop, Selection(*where_and_by, **selection), self._resampling)
+        return self._pair().failures(max_drop, Selection(*where_and_by, **selection), self._evidence)
 
     def passes(self, max_drop: float, *where_and_by: Any, **selection: Any) -> bool:
         """Whether there are no `failures`."""
@@ -139,14 +141,13 @@ class Comparison:
 
         own = self if config is None else self.configured(config)
         settings, asked = own._config or Config(), Selection(**selection)
-        return write_comparison(own._pair(), Path(path), settings, asked, own._resampling, has_images=own._has_images)
+        return write_comparison(own._pair(), Path(path), settings, asked, own._evidence, has_images=own._has_images)
 
 
 @takes(Intervals)
 def compare(a: runs.Run | str | Path, b: runs.Run | str | Path, **intervals: Any) -> Comparison:
     """Compare two runs on the same ground truth.
 
-    There are intervals unless `intervals` is false. They are paired: both runs see the same resamples of the images.
+    There are intervals unless `intervals` is false. They are paired, image by image.
     """
-    first, second = (run if isinstance(run, runs.Run) else runs.open(run) for run in (a, b))
-    return Comparison(first, second, Intervals(**intervals))
+    return Comparison(runs.as_run(a), runs.as_run(b), Intervals(**intervals))

@@ -42,10 +42,10 @@ def takes(*groups: type[Options]) -> Callable[[Callable[Arguments, Result]], Cal
 
 
 @contextmanager
-def turn(holder: Any) -> Iterator[None]:
+def turn(*holders: Any) -> Iterator[None]:
     """A connection runs one query at a time, so threads take turns at the `locks` of a run or a comparison."""
     with ExitStack() as stack, system_errors():
-        for lock in holder.locks():
+        for lock in sorted({lock for holder in holders for lock in holder.locks()}, key=id):
             stack.enter_context(lock)
         yield
 

@@ -152,8 +152,19 @@ class Run:
         step = every_figure(self.results.protocol)
         return f"-- sql/{step.path}.sql\n{step};"
 
-    @in_turn
     def ask(self, question: Question) -> Answer:
+        if question.other_run is None:
+            return self._ask_alone(question)
+        from oidsql.questions.runs.comparison import Pair
+
+        other = as_run(question.other_run, self._resources)
+        with turn(self, other):
+            session = self.tables()
+            rows = session.kept(question.step_between(Pair(session, other.tables())))
+            return Answer(rows, session.workspace, partial(running, self, session), question.note(session))
+
+    @in_turn
+    def _ask_alone(self, question: Question) -> Answer:
         session, asked = self.tables(), self
         if self._results and (other := question.rematches_under(self._results.protocol)):
             from oidsql.api.working import evaluate_again
@@ -270,6 +281,11 @@ class Run:
         from oidsql.report.summaries import run_html
 
         return run_html(self._results, self.class_rows) if self._results else None
+
+
+def as_run(given: Any, resources: Resources | None = None) -> Run:
+    """A run, or the one in a folder."""
+    return given if isinstance(given, Run) else open(given, **(resources or Resources()).fields())
 
 
 @contextmanager

@@ -22,6 +22,8 @@ def _print_comparison(comparison: api.Comparison, selection: api.Selection) -> N
             f" (95% interval {overall['low']:+.4f} to "
             f"{overall['high']:+.4f}{'' if overall['is_significant'] else '; within noise'})"
         )
+    elif "low" in overall:
+        line += " (too few images for an interval)"
     if selection.figure not in (None, name):
         before, after = (output.cell(run.summary[selection.figure]) for run in (comparison.a, comparison.b))
         line += f"\n{selection.figure}, which the table gives: {before} -> {after} overall"
@@ -65,7 +67,7 @@ def compare(run_a: str, run_b: str, max_drop: float | None, report: str | None, 
     with api.open(run_a, **limits) as a, api.open(run_b, **limits) as b:
         comparison = api.compare(a, b, **api.Intervals.among(given).fields())
         if not comparison.is_same_protocol or (given["objects"] and not report):
-            options.refuse("where no figures are compared", "resamples", "seed")
+            options.refuse("where no figures are compared", "cluster_by")
         if given["config"] or given["images"] or given["encoding"]:
             comparison = comparison.configured(given["config"], given["images"], given["encoding"])
         failures = [] if max_drop is None else comparison.failures(max_drop, **selection.fields())

@@ -266,7 +266,7 @@ class Database:
         self._execute(f"insert into {name} by name\n{query}", query)
 
     def drop(self, name: str) -> None:
-        self._execute(f"drop table {name}")
+        self._execute(f"drop table if exists {name}")
 
     def view(self, name: str, query: Query, *, shared: bool = False) -> None:
         text = str(query)

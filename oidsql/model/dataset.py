@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from oidsql.model.geometry import Geometry
-from oidsql.model.schema import BOX_COLUMNS, FIXED_COLUMNS, UNSHOWN
+from oidsql.model.schema import BOX_COLUMNS, DERIVED, FIXED_COLUMNS, GEOMETRY, UNSHOWN
 from oidsql.model.value import Value
 
 
@@ -90,6 +90,16 @@ class Dataset(Value, frozen=True):
     @property
     def has_mask_rows(self) -> bool:
         return "is_mask_row" in self.objects.columns
+
+    @property
+    def derived(self) -> list[str]:
+        tables = (self.images, self.classes, self.objects, self.detections)
+        return [name for name in DERIVED if all(name != own.lower() for table in tables for own in table.attributes)]
+
+    @property
+    def geometry(self) -> list[str]:
+        """The columns that boxes and detections both have in the views."""
+        return [*GEOMETRY, *(name for name in DERIVED[:1] if name in self.derived)]
 
     def table(self, name: str) -> TableFacts:
         table: TableFacts = getattr(self, name)

@@ -57,6 +57,8 @@ FIXED_COLUMNS = {
 }
 
 GEOMETRY = ("x_min", "x_max", "y_min", "y_max", "aspect_ratio", "relative_area", "pixel_area")
+# Computed for slices and searches, unless the user has a column of that name. The first belongs to the geometry.
+DERIVED = ("edge_distance", "neighbour_overlap")
 UNSHOWN = ("object_id", *FLAGS)
 _VIEW_COLUMNS = """
     image_id label name verdict reason box_id overlap nearest_box_id nearest_overlap annotated_label is_copy kind weight

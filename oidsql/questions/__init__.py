@@ -5,6 +5,7 @@ from oidsql.questions.confusions import Confusions
 from oidsql.questions.errors import Errors
 from oidsql.questions.explain import Explain
 from oidsql.questions.label_errors import LabelErrors
+from oidsql.questions.losses import Losses
 from oidsql.questions.mask_quality import MaskQuality
 from oidsql.questions.question import Question
 from oidsql.questions.slice import Slice
@@ -15,6 +16,7 @@ from oidsql.questions.thresholds import Thresholds
 QUESTIONS: tuple[type[Question], ...] = (
     Sql,
     Slice,
+    Losses,
     Explain,
     Errors,
     Confusions,

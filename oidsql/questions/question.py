@@ -1,12 +1,15 @@
 """What a question says about itself."""
 
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from oidsql.engine.step import Query
 from oidsql.model.errors import OidsqlError
 from oidsql.model.options import Options
 from oidsql.model.protocol import Protocol
 from oidsql.questions.runs.session import Session
+
+if TYPE_CHECKING:
+    from oidsql.questions.runs.comparison import Pair
 
 
 class Question(Options, frozen=True):
@@ -19,6 +22,15 @@ class Question(Options, frozen=True):
     reads_joined_images: ClassVar[bool] = False
 
     def step(self, session: Session) -> Query:
+        raise NotImplementedError
+
+    @property
+    def other_run(self) -> object:
+        """A later run, as the user gave it, if the question is about the change to that."""
+        return None
+
+    def step_between(self, pair: "Pair") -> Query:
+        """In place of `step`, if there is an `other_run`."""
         raise NotImplementedError
 
     def rematches_under(self, protocol: Protocol) -> Protocol | None:

@@ -6,7 +6,9 @@ from oidsql.engine.step import Query
 from oidsql.model.options import Option
 from oidsql.questions.question import Question
 from oidsql.questions.runs import gates
-from oidsql.questions.runs.measure import Resamples, Resampling, Seed, figure_named, recall_in_words
+from oidsql.questions.runs.clusters import ClusterBy
+from oidsql.questions.runs.intervals import Evidence, with_intervals
+from oidsql.questions.runs.measure import figure_named, recall_in_words
 from oidsql.questions.runs.session import Session
 from oidsql.questions.runs.slices import Selection, divide
 
@@ -17,14 +19,14 @@ class Slice(Selection, Question, frozen=True):
     method = command = "slice"
     reads_joined_images = True
 
-    intervals: Annotated[bool, Option("Add 95% intervals, by resampling the images.", type=bool)] = False
-    resamples: Resamples = None
-    seed: Seed = None
+    intervals: Annotated[bool, Option("Add 95% intervals.", type=bool)] = False
+    cluster_by: ClusterBy = None
     min_ap: Annotated[float | None, Option("Fail if any row's `ap` is below this (0 to 1).", type=float)] = None
 
     def step(self, session: Session) -> Query:
-        resampling = Resampling.of(self.intervals, self.resamples, self.seed)
-        return divide(session, self.selection).rows(session, resampling)
+        if Evidence.of(self.intervals, self.cluster_by).intervals:
+            return with_intervals(session, self.selection, self.cluster_by)
+        return divide(session, self.selection).step(session)
 
     def note(self, session: Session) -> str:
         return recall_in_words(session.protocol, self.figure, per_class=self.per_class)

@@ -13,7 +13,6 @@ import msgspec
 from oidsql.formats.reading.files import Files
 from oidsql.model.errors import OidsqlError
 from oidsql.model.value import Value
-from oidsql.questions.runs.measure import Resampling
 from oidsql.questions.runs.slices import Selection
 
 log = logging.getLogger("oidsql")
@@ -74,8 +73,7 @@ class ConfigFile(Value, frozen=True, forbid_unknown_fields=True):
     title: str | None = None
     sections: tuple[str, ...] = SECTIONS
     intervals: bool = True
-    resamples: int | None = None
-    seed: int | None = None
+    cluster_by: str | None = None
     attribute_slices: bool = True
     worst_images: Annotated[int, msgspec.Meta(ge=0, le=200)] = 9
     images: str | None = None
@@ -99,10 +97,6 @@ class Config(ConfigFile, frozen=True):
     def slice_specs(self) -> list[SliceSpec]:
         return [SliceSpec.of(Selection(entry.where, entry.by), entry.title) for entry in self.slices]
 
-    @property
-    def resampling(self) -> Resampling | None:
-        return Resampling.of(True, self.resamples, self.seed) if self.intervals else None
-
     def in_short(self) -> Config:
         """With automatic slices only if the file asks for them."""
         return self.replace(attribute_slices=self.attribute_slices and "attribute_slices" in self.keys)
@@ -116,7 +110,7 @@ class Config(ConfigFile, frozen=True):
             key
             for key in self.keys
             if (key in _SECTION_OF and _SECTION_OF[key] not in shown and getattr(self, key))
-            or (not has_intervals and (key in ("resamples", "seed") or (key == "intervals" and self.intervals)))
+            or (not has_intervals and (key == "cluster_by" or (key == "intervals" and self.intervals)))
         ]
         if "images" in self.keys and not reads_images:
             unused.append("images")

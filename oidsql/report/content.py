@@ -22,6 +22,7 @@ from oidsql.questions.calibration import Calibration
 from oidsql.questions.confusions import Confusions
 from oidsql.questions.errors import Errors
 from oidsql.questions.question import Question
+from oidsql.questions.runs.intervals import with_intervals
 from oidsql.questions.runs.session import Session
 from oidsql.questions.runs.slices import Selection, divide
 from oidsql.questions.statistics import Statistics
@@ -60,12 +61,6 @@ class AttributeValues(Step, frozen=True):
     template = "questions/attribute_values"
     scope: str
     names: list[str]
-
-
-class Margins(Step, frozen=True):
-    template = "questions/margins"
-    resamples: Step
-    per_class: bool
 
 
 class LargestClasses(Step, frozen=True):
@@ -171,8 +166,8 @@ def own_table(session: Session, entry: TableEntry) -> ReportTable:
 
 
 def _intervals(session: Session, config: Config, figure: str, per_class: bool) -> ReportTable:
-    whole = divide(session, Selection(per_class=per_class, figure=figure))
-    return ask(session, Margins(whole.step(session, config.resampling, with_overall=True), per_class))
+    selection = Selection(per_class=per_class, figure=figure)
+    return ask(session, with_intervals(session, selection, config.cluster_by, with_overall=True))
 
 
 def _errors(session: Session) -> dict[str, ReportTable]:

@@ -12,8 +12,8 @@ from oidsql.formats.reading.files import Files
 from oidsql.model.errors import OidsqlError
 from oidsql.model.options import Several, several
 from oidsql.questions.runs.comparison import OfChanges, Pair
+from oidsql.questions.runs.intervals import Evidence
 from oidsql.questions.runs.late_images import join_images
-from oidsql.questions.runs.measure import Resampling
 from oidsql.questions.runs.session import Session
 from oidsql.questions.runs.slices import Selection, divide
 from oidsql.report import content, findings
@@ -112,7 +112,7 @@ def write_run(
 
 
 def write_comparison(
-    pair: Pair, path: Path, config: Config, asked: Selection, resampling: Resampling | None, *, has_images: bool
+    pair: Pair, path: Path, config: Config, asked: Selection, evidence: Evidence, *, has_images: bool
 ) -> Path:
     is_short, has_figures = _is_markdown(path), pair.is_same_protocol or bool(asked)
     possible = [
@@ -127,7 +127,7 @@ def write_comparison(
     if has_images and not reads_images:
         raise _unused_images()
     config.warn_of_unused(
-        "this comparison", possible, has_intervals=has_figures and bool(resampling), reads_images=reads_images
+        "this comparison", possible, has_intervals=has_figures and evidence.intervals, reads_images=reads_images
     )
     own = [
         content.own_table(session, entry.replace(title=f"{entry.title}, in {side}"))
@@ -138,7 +138,6 @@ def write_comparison(
         "a": pair.a.results,
         "b": pair.b.results,
         "config": config,
-        "resampling": resampling,
         "sections": sections,
         "tables": {"own": own},
         "manifests": [pair.a.folder.manifest, pair.b.folder.manifest],
@@ -153,9 +152,9 @@ def write_comparison(
         wanted = [SliceSpec.of(asked)] if asked and not is_class_table else []
         specs = [*wanted, *(content.slice_specs(pair.a, shown) if "slices" in sections else ())]
         context |= {
-            "overall": pair.a.rows(pair.overall(resampling))[0],
-            "classes": pair.a.rows(pair.classes(resampling).replace(order=("difference", "label"))),
-            "slices": list(_compared_slices(pair, specs, [*wanted, *config.slice_specs], asked.figure, resampling)),
+            "overall": pair.a.rows(pair.overall(evidence))[0],
+            "classes": pair.a.rows(pair.classes(evidence).replace(order=("difference", "label"))),
+            "slices": list(_compared_slices(pair, specs, [*wanted, *config.slice_specs], asked.figure, evidence)),
             "changes": pair.a.rows(OfChanges("questions/changes_by_class", pair.objects())),
             "sections": sections if "slices" in sections or not wanted else ["slices", *sections],
         }
@@ -163,12 +162,12 @@ def write_comparison(
 
 
 def _compared_slices(
-    pair: Pair, specs: list[SliceSpec], required: list[SliceSpec], figure: str | None, resampling: Resampling | None
+    pair: Pair, specs: list[SliceSpec], required: list[SliceSpec], figure: str | None, evidence: Evidence
 ) -> Iterator[content.ReportTable]:
     for spec in specs:
         selection = spec.selection.replace(figure=figure)
         try:
-            rows, division = pair.a.rows(pair.rows(selection, resampling)), divide(pair.a, selection)
+            rows, division = pair.a.rows(pair.rows(selection, evidence)), divide(pair.a, selection)
         except OidsqlError:
             if spec in required:  # Nobody asked for the others, and the runs need not share every column.
                 raise

@@ -9,15 +9,7 @@ from oidsql.model.value import Value
 
 # What a hit takes in the lists that ranking keeps, which cannot spill to disk.
 BYTES_PER_HIT = 80
-
-
-class Variant(Value, frozen=True):
-    """A range, or a range within one resample of the images."""
-
-    range_index: int
-    # The position of its first lane.
-    shift: int
-    resample: int | None
+BYTES_PER_ACCOUNT = 250
 
 
 class Ranking(Value, frozen=True):
@@ -25,11 +17,12 @@ class Ranking(Value, frozen=True):
     ranges: Sequence[int]
     # One threshold's position, or None for all.
     threshold: int | None = None
-    resamples: int = 0
     # Whether the hits of one curve belong to several groups of boxes.
     is_grouped: bool = False
     # The most steps in an all-points curve, or None for one at every hit.
     resolution: int | None = None
+    # Whether `sql/rank/accounts.jinja` follows, and gives each row its loss and its influence.
+    is_accounted: bool = False
 
     @property
     def first_threshold(self) -> int:
@@ -40,13 +33,14 @@ class Ranking(Value, frozen=True):
         return len(self.protocol.matching.thresholds) if self.threshold is None else 1
 
     @property
-    def variants(self) -> list[Variant]:
-        resamples: Sequence[int | None] = range(self.resamples) if self.resamples else [None]
-        return [
-            Variant(index, index * len(self.protocol.matching.thresholds) + self.first_threshold, resample)
-            for index in self.ranges
-            for resample in resamples
-        ]
+    def variants(self) -> list[int]:
+        """For each range, the position of its first lane."""
+        return [index * len(self.protocol.matching.thresholds) + self.first_threshold for index in self.ranges]
+
+    @property
+    def sums_plain_rows(self) -> bool:
+        """Otherwise they are counted by the rows' numbers, which is faster but needs each row to be read only once."""
+        return len(self.ranges) > 1 or self.is_accounted
 
     @property
     def lanes(self) -> int:
@@ -92,7 +86,7 @@ class Ranking(Value, frozen=True):
         """For an exact sum of the steps' areas. A bounded step can be many boxes wide."""
         return 32 if self.resolution and not self.points else 54
 
-    @property
-    def bytes_per_hit(self) -> float:
-        copies = len(self.variants) * (2 if self.is_tagged else 1) / (2 if self.resamples else 1)
-        return copies * (1 + self.width / 4) * BYTES_PER_HIT
+    def bytes_needed(self, hits: int, false_positives: int) -> float:
+        for_hit = (2 if self.is_tagged else 1) * (1 + self.width / 4) * BYTES_PER_HIT
+        for_accounts = (hits * self.width + false_positives) * BYTES_PER_ACCOUNT * self.is_accounted
+        return len(self.ranges) * (hits * for_hit + for_accounts)

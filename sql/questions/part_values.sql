@@ -1,6 +1,7 @@
 -- part_values: how many combinations of values the known and the unknown parts of a slice take among the boxes.
 -- Grain: one row.
--- Reads: `slice_boxes`, `keyed_images`, `keyed_classes`
+-- Reads: `object_overlaps`,
+-- `slice_boxes`, `keyed_images`, `keyed_classes`
 {% from "macros/slices.jinja" import in_scope %}
 select
     count(distinct hash({{ separated.known | join(", ", "sql") }})) as known,

@@ -1,6 +1,7 @@
 -- slice_digest: order-free hashes of the group that each box falls in, and of what the slice reads of each image.
 -- Grain: one row.
--- Reads: `stored_boxes`, `stored_images`, `stored_classes`, `slice_boxes`, `placed_detections`, `keyed_images`,
+-- Reads: `object_overlaps`,
+-- `stored_boxes`, `stored_images`, `stored_classes`, `slice_boxes`, `placed_detections`, `keyed_images`,
 -- `keyed_classes`, `stored_detections`, `stored_matches`
 {% set terms = slice.terms %}
 with

@@ -99,7 +99,7 @@ all_targets as materialized (
 
 {% include "rank/in_passes.jinja" +%}
 {% if share.count > 1 %}
-select * from curves
+select * from ranked
 {% else %}
 ,
 

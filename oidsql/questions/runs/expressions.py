@@ -12,10 +12,10 @@ from collections.abc import Iterable, Sequence
 
 from oidsql.engine import syntax
 from oidsql.engine.relations import AllRows, expression_over
+from oidsql.engine.step import Query
 from oidsql.engine.syntax import Node
 from oidsql.engine.templates import identifier
 from oidsql.model.errors import OidsqlError, QueryError
-from oidsql.model.schema import GEOMETRY
 from oidsql.model.value import Value
 from oidsql.questions.runs.session import Session
 
@@ -23,6 +23,7 @@ from oidsql.questions.runs.session import Session
 Tables = dict[str, dict[str, str]]
 _INTERNAL = ("image_key", "class_key", "counted_lanes", "is_group_box")
 _VIEWS = {"boxes": "slice_boxes", "images": "keyed_images", "classes": "keyed_classes"}
+OVERLAP = "neighbour_overlap"
 # The columns fall in four families: "box", "geometry", "images" and "classes".
 OF_IMAGE, OF_DETECTION = frozenset({"images"}), frozenset({"images", "classes", "geometry"})
 EVERY_FAMILY = OF_DETECTION | {"box"}
@@ -46,9 +47,14 @@ class Separated(Value, frozen=True):
 
 
 class Expressions:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, boxes: Query | None = None) -> None:
+        """`boxes` are other rows to stand in the place of the boxes."""
         self.session, self.db = session, session.db
-        self.columns = {table: session.columns(AllRows(view)) for table, view in _VIEWS.items()}
+        views: dict[str, Query] = {table: AllRows(view) for table, view in _VIEWS.items()}
+        self.columns = {
+            table: session.columns(view) for table, view in (views | {"boxes": boxes or views["boxes"]}).items()
+        }
+        self.columns["boxes"] |= dict.fromkeys(session.data.derived, "DOUBLE")
         self._types: dict[str, str | None] = {}
 
     def parse(self, flag: str, text: str) -> Node:
@@ -93,7 +99,7 @@ class Expressions:
         """The table, name and family of each column that the expression may read."""
         named = syntax.column_names(node)
         return [
-            (table, name, table if table != "boxes" else "geometry" if name in GEOMETRY else "box")
+            (table, name, table if table != "boxes" else "geometry" if name in self.session.data.geometry else "box")
             for table, columns in self.columns.items()
             for name in columns
             if name.lower() in named and name not in _INTERNAL
@@ -119,6 +125,18 @@ class Expressions:
     def type_within(self, node: Node, families: frozenset[str]) -> str | None:
         """The expression's type, or None if it reads a column of another family."""
         return self._type(self.sql(node), self._tables(node, families))
+
+    def uses(self, nodes: Sequence[Node]) -> list[str]:
+        """What `in_scope`, of `sql/macros/slices.jinja`, must join for these expressions."""
+        tables = [
+            table
+            for table in ("images", "classes")
+            if not all(self.type_within(node, EVERY_FAMILY - {table}) for node in nodes)
+        ]
+        return [
+            *tables,
+            *["overlaps"] * (OVERLAP in self.session.data.derived and OVERLAP in syntax.column_names(list(nodes))),
+        ]
 
     def _guarded(self, sql: str, tables: Tables) -> str:
         """A part can meet values that the rest of its expression would have kept from it. A failure is then null."""

@@ -1,40 +1,12 @@
 """What one use of `sql/questions/group_scores.jinja` computes."""
 
-from typing import Annotated, Self
-
 from oidsql.model.errors import OidsqlError
-from oidsql.model.options import Option
 from oidsql.model.protocol import Figure, Protocol
 from oidsql.model.value import Value
 from oidsql.scoring.ranking import Ranking
 
-# The steps of a curve that is resampled or drawn.
+# The steps of a curve that is drawn.
 RESOLUTION = 100
-FEWEST_RESAMPLES, RESAMPLES, MOST_RESAMPLES = 8, 24, 62
-
-Resamples = Annotated[
-    int | None, Option(f"How often the images are resampled; by default {RESAMPLES} times.", type=int)
-]
-Seed = Annotated[int | None, Option("The seed of the resampling.", type=int)]
-
-
-class Resampling(Value, frozen=True):
-    resamples: int = RESAMPLES
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        if not FEWEST_RESAMPLES <= self.resamples <= MOST_RESAMPLES:
-            raise OidsqlError(
-                f"--resamples is {self.resamples}, but must be from {FEWEST_RESAMPLES} to {MOST_RESAMPLES}."
-            )
-
-    @classmethod
-    def of(cls, intervals: bool, resamples: int | None = None, seed: int | None = None) -> Self | None:
-        """None without intervals. A value of None is the default."""
-        given = {name: int(value) for name, value in (("resamples", resamples), ("seed", seed)) if value is not None}
-        if given and not intervals:
-            raise OidsqlError(f"--{min(given)} applies only to intervals. Leave it out, or ask for intervals.")
-        return cls(**given) if intervals else None
 
 
 class Level(Value, frozen=True):
@@ -45,13 +17,19 @@ class Level(Value, frozen=True):
     pools_recall: bool
     frequency: str | None
 
+    @property
+    def parts(self) -> list[tuple[Figure, float]]:
+        """Each under a name of its own, with its weight."""
+        return list(self.figure.parts) or [(self.figure, 1.0)]
+
 
 class Measure(Value, frozen=True):
     ranking: Ranking
     levels: list[Level]
     overall: bool
     per_class: bool
-    resampling: Resampling | None
+    # Whether each row's loss and influence are wanted.
+    is_accounted: bool
     # Whether normalized AP can differ from AP.
     normalizes: bool
     most_streams: int
@@ -64,8 +42,13 @@ class Measure(Value, frozen=True):
     counted_ranges: list[int]
 
     @property
-    def found_columns(self) -> list[str]:
-        return [f"found_in_{cap}" for cap in self.caps]
+    def has_ap(self) -> bool:
+        return any(part.measure == "ap" for part in self.levels[0].figure.plain)
+
+    @property
+    def recall_caps(self) -> list[int]:
+        """Of the parts that are recalls, with 0 for no cap."""
+        return sorted({part.cap or 0 for part in self.levels[0].figure.plain if part.measure == "recall"})
 
 
 def figure_named(protocol: Protocol, name: str | None) -> Figure:
@@ -85,7 +68,7 @@ def measure_of(
     *,
     overall: bool = True,
     per_class: bool = False,
-    resampling: Resampling | None = None,
+    is_accounted: bool = False,
     is_grouped: bool = False,
     normalizes: bool = False,
     is_drawn: bool = False,
@@ -100,9 +83,9 @@ def measure_of(
         protocol,
         ranges,
         matching.primary_threshold if is_drawn else threshold,
-        resampling.resamples if resampling else 0,
         is_grouped,
-        RESOLUTION if resampling or is_drawn else None,
+        RESOLUTION if is_drawn else None,
+        is_accounted and any(part.measure == "ap" for part in parts),
     )
     levels = [Level(False, chosen, ranks_pool, parts[0].frequency)] * overall
     levels += [Level(True, chosen.by_class(), False, parts[0].frequency)] * per_class
@@ -111,7 +94,7 @@ def measure_of(
         levels,
         overall,
         per_class,
-        resampling,
+        is_accounted,
         normalizes,
         most_streams,
         has_pool=overall and any(part.pooled for part in parts),

@@ -5,9 +5,10 @@ from __future__ import annotations
 import copy
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from oidsql.engine import outputs, syntax
 from oidsql.engine.partitions import Share, shares
@@ -19,13 +20,14 @@ from oidsql.model.errors import OidsqlError, QueryError
 from oidsql.model.options import Resources
 from oidsql.model.results import Results, Row
 from oidsql.questions.runs.catalog import public_views, view_named
-from oidsql.questions.runs.views import Ranked, StoredColumns, TypedErrors, View, definition
+from oidsql.questions.runs.views import OtherRows, Ranked, StoredColumns, TypedErrors, View, definition
 from oidsql.scoring.declarations import stored_protocol, stored_results
 from oidsql.store.folder import Folder
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+Result = TypeVar("Result")
 # What a detection takes in a step that holds them all.
 BYTES_PER_DETECTION = 150
 
@@ -51,6 +53,7 @@ class Session:
         # Each relation that was made, and whether what it reads in passes was computed too.
         self._made: dict[str, bool] = {}
         self._making = threading.RLock()
+        self._remembered: dict[object, Any] = {}
 
     def close(self) -> None:
         self.workspace.close()
@@ -112,21 +115,25 @@ class Session:
             self.db.view(name, self._stored(table, is_wide=layer == "wide"), shared=True)
         elif (entry := view_named(name)) and (self.folder.is_run or not entry.needs_run):
             step = self.definition(name)
-            text, every = str(step), self._shares(step) if entry.parameters is None else []
+            text, is_split = str(step), entry.parameters is None and self._is_split(step)
             needed = sorted(_read_by(step, text + entry.signature) - {name})
             for other in needed:
                 self._make(other, computes)
-            is_final = (computes or len(every) < 2) and all(self._made[other] for other in needed)
+            is_final = (computes or not is_split) and all(self._made[other] for other in needed)
             if entry.parameters:
                 self.db.macro(entry.signature, text)
             else:
-                self.db.view(name, self._in_passes(step) if computes and len(every) > 1 else text, shared=True)
+                self.db.view(name, self._in_passes(step) if computes and is_split else text, shared=True)
         self._made[name] = is_final
 
     def _shares(self, step: Step) -> list[Share]:
         if isinstance(step, Ranked):
-            return shares(self.folder.manifest.counts["tp"], step.ranked_by().bytes_per_hit, self.db.memory)
+            counts = self.folder.manifest.counts
+            return shares(step.ranked_by().bytes_needed(counts["tp"], counts["fp"]), 1, self.db.memory)
         return self.detection_shares if isinstance(step, TypedErrors) else [Share()]
+
+    def _is_split(self, step: Step) -> bool:
+        return len(self._shares(step)) > 1 or any(map(self._is_split, step.nested().values()))
 
     def _in_passes(self, step: Step) -> Step:
         """A step with the same rows, for which whatever would not fit in memory has been computed share by share."""
@@ -136,7 +143,11 @@ class Session:
         for share, path in zip(every, paths, strict=True):
             self.db.copy(step.replace(share=share), path)
         stored = outputs.relation(paths)
-        return step.replace(stored_curves=stored) if isinstance(step, Ranked) else AllRows(stored)
+        return (
+            step.replace(stored_curves=stored)
+            if isinstance(step, Ranked) and not step.adds_up_shares
+            else AllRows(stored)
+        )
 
     def materialise(self, name: str) -> None:
         """Compute a view once, for several queries that read it."""
@@ -186,6 +197,28 @@ class Session:
             self.db.table(name := self.db.unique("kept_rows"), sql, shared=True)
         return AllRows(name)
 
+    def taken_from(self, other: Session, query: Query, keys: Sequence[str] = ()) -> OtherRows:
+        """The rows of a query on another run of the same ground truth. `keys` are its columns of images and classes."""
+        with other.prepared(query) as sql:
+            other.db.copy(sql, path := self.scratch.file(".parquet"))
+        return OtherRows(path, other.folder.relations, keys)
+
+    def drop(self, steps: Iterable[Step]) -> None:
+        """Free what `kept` or `taken_from` gave."""
+        for step in steps:
+            if isinstance(step, OtherRows):
+                step.file.unlink(missing_ok=True)
+            elif isinstance(step, AllRows):
+                self.db.drop(step.relation)
+
+    def remembered(self, find: Callable[[Session], Result]) -> Result:
+        """A fact of the folder, which is found only once."""
+        with self._making:
+            if find not in self._remembered:
+                self._remembered[find] = find(self)
+        found: Result = self._remembered[find]
+        return found
+
     def arrow(self, query: Query) -> pa.Table:
         with self.prepared(query) as sql:
             return self.db.arrow(sql)
@@ -197,3 +230,11 @@ class Session:
     def columns(self, query: Query) -> dict[str, str]:
         with self.prepared(query, computes=False) as sql:
             return self.db.columns(sql)
+
+
+def on_each(sessions: Sequence[Session], work: Callable[[Session], Result]) -> list[Result]:
+    """Two at a time, where memory allows. A run that is named twice is asked once."""
+    distinct = list(dict.fromkeys(sessions))
+    with ThreadPoolExecutor(min(sessions[0].parallel_queries, 2)) as pool:
+        found = dict(zip(distinct, pool.map(work, distinct), strict=True))
+    return [found[session] for session in sessions]

@@ -13,8 +13,8 @@ from oidsql.model.dataset import Dataset
 from oidsql.model.options import Option, Options, Several, several
 from oidsql.model.protocol import Protocol
 from oidsql.model.value import Value
-from oidsql.questions.runs.expressions import EVERY_FAMILY, OF_DETECTION, OF_IMAGE, Expressions, Part, Separated
-from oidsql.questions.runs.measure import Measure, Resampling, measure_of
+from oidsql.questions.runs.expressions import OF_DETECTION, OF_IMAGE, Expressions, Part, Separated
+from oidsql.questions.runs.measure import Measure, measure_of
 from oidsql.questions.runs.session import Session
 from oidsql.questions.runs.views import Ranked
 from oidsql.scoring.ranking import Ranking
@@ -23,9 +23,11 @@ from oidsql.scoring.ranking import Ranking
 # this many pairs, or for any number if one side has few values.
 MOST_PAIRS, FEW_VALUES = 4_000_000, 16
 _RESULTS = """
-    images boxes classes ap normalized_ap recall resample place margin difference low high scope figure is_significant
+    images boxes classes ap normalized_ap recall place difference run low high scope figure is_significant
     ap_a ap_b ap_low ap_high normalized_ap_low normalized_ap_high gained lost
 """
+
+FigureName = Annotated[str | None, Option("Another of the protocol's figures, such as AP50.", "NAME")]
 
 
 class Selection(Options, frozen=True):
@@ -34,7 +36,7 @@ class Selection(Options, frozen=True):
     where: Annotated[str | None, Option("Keep the boxes for which this holds.", "SQL")] = None
     by: Annotated[Several, Option("Group by this expression. Repeatable.", "SQL", is_repeatable=True)] = ()
     per_class: Annotated[bool, Option("Give each class its own row.", type=bool)] = False
-    figure: Annotated[str | None, Option("Another of the protocol's figures, such as AP50.", "NAME")] = None
+    figure: FigureName = None
 
     def __post_init__(self) -> None:
         msgspec.structs.force_setattr(self, "by", tuple(several(self.by)))
@@ -87,21 +89,13 @@ class SliceDigest(Step, frozen=True):
     slice: "Division"
 
 
-class WithIntervals(Step, frozen=True):
-    template = "questions/intervals"
-    estimates: SliceRows
-    resamples: SliceRows
-    keys: list[str]
-    groups: list[str]
-
-
 class Division(Value, frozen=True):
     """A selection, as `sql/questions/slice_rows.jinja` reads it."""
 
     selection: Selection
     terms: Sequence[Term] = ()
     conditions: Sequence[Term] = ()
-    # Which of `images` and `classes` the expressions read, and whether they read nothing but `images`.
+    # What the expressions read beside the boxes, and whether they read nothing but `images`.
     uses: Collection[str] = ()
     is_by_image: bool = True
     of_detection: Separated = Separated((), (), ())
@@ -117,27 +111,22 @@ class Division(Value, frozen=True):
         """The columns that tell the result's rows apart."""
         return [*(term.name for term in self.terms), *(("label", "name") if self.selection.per_class else ())]
 
-    def step(self, session: Session, resampling: Resampling | None = None, *, with_overall: bool = False) -> SliceRows:
-        """One row for each group or, with `resampling`, for each resample of it."""
+    def step(self, session: Session) -> SliceRows:
+        return SliceRows(self, session.protocol, session.data, self.measure(session))
+
+    def measure(
+        self, session: Session, *, with_overall: bool = False, is_accounted: bool = False, normalizes: bool = True
+    ) -> Measure:
         has_streams = any(term.is_shared for term in self.terms) or bool(self.of_detection.known)
-        measure = measure_of(
+        return measure_of(
             session.protocol,
             self.selection.figure,
             overall=with_overall or not self.selection.per_class,
             per_class=self.selection.per_class,
-            resampling=resampling,
+            is_accounted=is_accounted,
             is_grouped=not all(term.is_shared for term in self.terms),
-            normalizes=bool(self.of_detection.formulas),
+            normalizes=normalizes and bool(self.of_detection.formulas),
             most_streams=session.most_groups if has_streams else 1,
-        )
-        return SliceRows(self, session.protocol, session.data, measure)
-
-    def rows(self, session: Session, resampling: Resampling | None) -> Step:
-        """One row for each group, with intervals if there is a `resampling`."""
-        if resampling is None:
-            return self.step(session)
-        return WithIntervals(
-            self.step(session), self.step(session, resampling), self.keys, [term.name for term in self.terms]
         )
 
     def digest(self, session: Session) -> object:
@@ -151,18 +140,14 @@ def divide(session: Session, selection: Selection) -> Division:
         return Division(selection)
     expressions, by = Expressions(session), several(selection.by)
     nodes = [expressions.parse("--by", text) for text in by]
-    names = _column_names(nodes, by, ["label", "name"] if selection.per_class else [])
+    names = column_names(nodes, by, [*_RESULTS.split(), *["label", "name"] * selection.per_class])
     if selection.where is not None:
         # Each condition on its own is more often known of a false positive, which saves work.
         nodes += [
             syntax.as_condition(session.db, part)
             for part in syntax.conjuncts(expressions.parse("--where", selection.where))
         ]
-    uses = [
-        table
-        for table in ("images", "classes")
-        if not all(expressions.type_within(node, EVERY_FAMILY - {table}) for node in nodes)
-    ]
+    uses = expressions.uses(nodes)
 
     def separate(some_nodes: list[Node], known: frozenset[str], prefix: str) -> Separated:
         exact, coarse = (
@@ -194,9 +179,9 @@ def divide(session: Session, selection: Selection) -> Division:
     return Division(selection, terms[: len(by)], terms[len(by) :], uses, is_by_image, of_detection, of_image)
 
 
-def _column_names(nodes: list[Node], texts: list[str], others: list[str]) -> list[str]:
+def column_names(nodes: list[Node], texts: list[str], others: list[str]) -> list[str]:
     """Each group's column is named by its alias, or else as it was typed, and never like another column."""
-    names, taken = [], {*_RESULTS.split(), *others}
+    names, taken = [], set(others)
     for node, text in zip(nodes, texts, strict=True):
         path = node.get("column_names", ())
         name = node["alias"] or (path[0] if len(path) == 1 else text.strip())

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import ClassVar
 
 from oidsql.engine.partitions import Share
 from oidsql.engine.step import Step
@@ -16,6 +18,8 @@ from oidsql.scoring.ranking import Ranking
 class Ranked(Step, frozen=True, kw_only=True):
     """A step that includes `rank/in_passes.jinja`. `Session` fills these in where memory needs it."""
 
+    # Whether its rows are those of its shares, with no step after them.
+    adds_up_shares: ClassVar[bool] = False
     share: Share = Share()
     stored_curves: str | None = None
 
@@ -29,6 +33,13 @@ class StoredColumns(Step, frozen=True):
     hidden: Sequence[str]
     # The SQL of each column that can hold NaN, without it.
     cleaned: Mapping[str, str]
+
+
+class OtherRows(Step, frozen=True):
+    template = "questions/other_rows"
+    file: Path
+    other: Mapping[str, str]
+    columns: Sequence[str]
 
 
 class View(Step, frozen=True):
@@ -65,6 +76,43 @@ class ErrorCosts(Ranked, frozen=True):
         return self.ranking
 
 
+class RowAccounts(Ranked, frozen=True):
+    template = "questions/row_accounts"
+    protocol: Protocol
+    data: Dataset
+    measure: Measure
+
+    @classmethod
+    def of(cls, protocol: Protocol, data: Dataset, figure: str | None) -> RowAccounts:
+        return cls(protocol, data, measure_of(protocol, figure, is_accounted=True))
+
+    def ranked_by(self) -> Ranking:
+        return self.measure.ranking
+
+
+class CurvePoints(RowAccounts, frozen=True):
+    """Each curve's points stand alone, so the shares' rows are simply put together."""
+
+    template = "views/curve_points"
+    adds_up_shares = True
+
+
+class KeyedLosses(Step, frozen=True):
+    template = "questions/keyed_losses"
+    protocol: Protocol
+    data: Dataset
+    accounts: Step
+
+    @classmethod
+    def of(cls, protocol: Protocol, data: Dataset, figure: str | None = None) -> KeyedLosses:
+        return cls(protocol, data, RowAccounts.of(protocol, data, figure))
+
+
+class NamedLosses(Step, frozen=True):
+    template = "views/losses"
+    rows: Step
+
+
 class OverSelection(Step, frozen=True):
     """A macro that ranks the user's own selection or, with `is_whole`, everything."""
 
@@ -93,6 +141,11 @@ def definition(view: View) -> Step:
                 thresholds=protocol.matching.thresholds[:1], ranges=(Range(""),) * (len(REPAIRS) + 1)
             )
             return ErrorCosts(protocol, data, view.is_large, REPAIRS, Ranking(lanes, range(len(REPAIRS) + 1)))
+        case "losses":
+            return NamedLosses(KeyedLosses.of(protocol, data))
+        case "curve_points":
+            every = measure_of(protocol, per_class=protocol.scoring.has_class_figures, is_accounted=True)
+            return CurvePoints(protocol, data, every.replace(ranking=every.ranking.replace(is_accounted=True)))
         case "ap_of":
             return OverSelection(view.name, protocol, data, measure_of(protocol))
         case "class_ap_of" | "curves_of":

@@ -1,0 +1,80 @@
+"""Which images are not independent of each other: those that the user puts together, or neighbours that are alike."""
+
+import logging
+from collections.abc import Sequence
+from typing import Annotated
+
+from oidsql.engine.step import Step
+from oidsql.model.errors import OidsqlError
+from oidsql.model.options import Option
+from oidsql.questions.runs.expressions import OF_IMAGE, Expressions
+from oidsql.questions.runs.session import Session
+
+log = logging.getLogger("oidsql")
+
+ClusterBy = Annotated[
+    str | None, Option("Images with one value, such as a clip's frames, count as one for the evidence.", "SQL")
+]
+# Neighbours are related if their correlation is this many standard errors from none, and is either strong or well above
+# that of distant images. What distant images share too is a part of the dataset, such as a weak camera, and no clip.
+LEAST_Z, STRONG, LEAST_EXCESS = 3.0, 0.6, 0.15
+DISTANT_SHARE = 1 / 20
+
+
+class GivenClusters(Step, frozen=True):
+    template = "questions/given_clusters"
+    expression: str
+
+
+class Neighbours(Step, frozen=True):
+    template = "questions/neighbours"
+    # None tries each order.
+    image_order: str | None
+    distances: Sequence[int]
+
+
+class NeighbourBlocks(Step, frozen=True):
+    template = "questions/neighbour_blocks"
+    image_order: str
+    length: int
+
+
+def _given(session: Session, cluster_by: str) -> GivenClusters:
+    expressions = Expressions(session)
+    node = expressions.parse("--cluster-by", cluster_by)
+    if not expressions.type_within(node, OF_IMAGE):
+        raise OidsqlError(
+            f"--cluster-by {cluster_by!r} reads a column of the boxes or the classes, but it groups whole images.\n"
+            "Give the images that column with --images, or take it from the id, as in split_part(image_id, '_', 1)."
+        )
+    return GivenClusters(expressions.sql(node))
+
+
+def _related_neighbours(session: Session) -> NeighbourBlocks | None:
+    if not (alike := [row for row in session.rows(Neighbours(None, [1])) if row["z"] >= LEAST_Z]):
+        return None
+    nearest = max(alike, key=lambda row: row["correlation"])
+    images, first = session.folder.manifest.counts["images"], nearest["correlation"]
+    distances = [2**power for power in range(1, max(images // 2, 2).bit_length())]
+    rows = session.rows(Neighbours(nearest["image_order"], distances))
+    distant = [row for row in rows if row["distance"] <= max(images * DISTANT_SHARE, 2)][-1]
+    if first < STRONG and first - max(distant["correlation"], 0) < LEAST_EXCESS:
+        return None
+    length = next((row["distance"] for row in rows if row["correlation"] < first / 3), images)
+    return NeighbourBlocks(nearest["image_order"], length)
+
+
+def clusters_of(sessions: Sequence[Session], cluster_by: str | None) -> Step | None:
+    """A step for the first of some runs on one ground truth, or None if each image stands alone."""
+    first = sessions[0]
+    if cluster_by is not None:
+        return _given(first, cluster_by)
+    for session in dict.fromkeys(sessions):
+        if blocks := session.remembered(_related_neighbours):
+            log.warning(
+                f"Images that follow each other by {blocks.image_order} have like results, as the frames of a clip do, "
+                f"so about {blocks.length:,} at a time count as one for the evidence. Name the clips with "
+                "--cluster-by, or pass --cluster-by image_id if each image stands alone."
+            )
+            return blocks if session is first else first.taken_from(session, blocks, ["image_key"])
+    return None

@@ -1,0 +1,41 @@
+-- ledger: all that intervals need of one run's slice. The `entry` 'figure' is a row of its table. 'image' is what one
+-- image adds to that figure through one class, with its boxes there. 'class' is how far a class lies from the mean.
+-- Grain: a row for each entry.
+-- Reads: `object_overlaps`,
+-- `stored_classes`, `slice_boxes`, `placed_detections`, `keyed_images`, `keyed_classes`, `stored_detections`,
+-- `stored_matches`, `stored_images`, `stored_boxes`
+{% from "macros/scoring.jinja" import exact_sum %}
+with
+{% include "questions/slice_rows.jinja" +%},
+
+{% include "questions/group_scores.jinja" +%}
+{% if share.count > 1 %}
+select * from ranked
+{% else %}
+,
+
+{% if measure.is_accounted %}
+{% include "questions/figure_accounts.jinja" +%},
+{% endif %}
+
+{% include "questions/slice_figures.jinja" +%}
+
+select 'figure' as entry, null::integer as class_key, null::integer as image_key, * from figures
+{% if measure.is_accounted %}
+union all by name
+select
+    'image' as entry, group_key, row_class, is_normalized, class_key, image_key,
+    {# Several parts can be measures of the same boxes. #}
+    {{ "count(distinct box_id) filter (where boxes = 1)" if protocol.matching.repeats_boxes else "sum(boxes)::bigint" }} as boxes,
+    {{ exact_sum("influence", 56) }} as influence
+from accounts
+group by group_key, row_class, is_normalized, class_key, image_key
+union all by name
+select
+    'class' as entry, group_key, row_class, is_normalized, class_key,
+    {{ exact_sum("slope * (value - part_value) * sqrt(curves / (curves - 1))", 56) }} as influence
+from terms
+where curves > 1
+group by group_key, row_class, is_normalized, class_key
+{% endif %}
+{% endif %}
