@@ -57,6 +57,8 @@ def _ask(
     kind, images, file = _chosen(variants, given), given.get("images"), given.get("file")
     if show_sql:
         options.refuse("with --show-sql", "output_format", "out", "min_ap")
+        if not kind.is_one_query or "later_run" in given:
+            raise click.UsageError("This answer takes several queries, so --show-sql cannot give it. Leave it out.")
     if file and "query" in given:
         raise click.UsageError("Give a QUERY or --file, not both.")
     with options.held(api.open(run, **api.Resources.among(given).fields())) as opened:

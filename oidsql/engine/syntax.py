@@ -71,6 +71,16 @@ def over_values(db: Database, expression: Node, tables: Mapping[str, Mapping[str
     return parse_expression(db, f"(select {to_sql(db, expression)} from {rows})") | {"alias": expression["alias"]}
 
 
+def plain_name(db: Database, name: str) -> str:
+    """A column's name as a user would write it: in quotes only if it needs them."""
+    is_word = name.isascii() and name.isidentifier()
+    return (
+        name
+        if is_word and _unparse(db, _select(db) | {"select_list": [column(name)]}) == f"SELECT {name}"
+        else identifier(name)
+    )
+
+
 def column(name: str, alias: str = "") -> Node:
     return {"class": "COLUMN_REF", "type": "COLUMN_REF", "alias": alias, "column_names": [name]}
 

@@ -4,6 +4,7 @@ from oidsql.questions.calibration import Calibration
 from oidsql.questions.confusions import Confusions
 from oidsql.questions.errors import Errors
 from oidsql.questions.explain import Explain
+from oidsql.questions.find import Find
 from oidsql.questions.label_errors import LabelErrors
 from oidsql.questions.losses import Losses
 from oidsql.questions.mask_quality import MaskQuality
@@ -17,6 +18,7 @@ QUESTIONS: tuple[type[Question], ...] = (
     Sql,
     Slice,
     Losses,
+    Find,
     Explain,
     Errors,
     Confusions,

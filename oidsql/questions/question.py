@@ -20,6 +20,8 @@ class Question(Options, frozen=True):
     command: ClassVar[str]
     # Whether it can read columns of a table of images that is joined to the run.
     reads_joined_images: ClassVar[bool] = False
+    # Whether its step, for one run, is all the SQL that it takes.
+    is_one_query: ClassVar[bool] = True
 
     def step(self, session: Session) -> Query:
         raise NotImplementedError

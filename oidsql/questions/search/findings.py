@@ -1,0 +1,181 @@
+"""Screens every slice of some axes at once, then tests the weakest one by one, each outside those found before it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from itertools import combinations
+
+from oidsql.engine.step import Step
+from oidsql.model.dataset import Dataset
+from oidsql.model.results import Row
+from oidsql.model.value import Value
+from oidsql.questions.runs.clusters import clusters_of
+from oidsql.questions.runs.intervals import FEWEST_TO_TEST
+from oidsql.questions.runs.session import Session
+from oidsql.questions.runs.views import RowAccounts
+from oidsql.questions.search.axes import Axes, Axis, Condition
+
+LEVEL = 0.05
+# In a pair, an axis has at most this many bands.
+PAIRED_BANDS = 5
+# The conditions of the slices that are tested are the bits of one number.
+MOST_CONDITIONS = 62
+# The code that stands for every code of an axis.
+ANY = -3
+
+
+class Family(Value, frozen=True):
+    """The slices of one axis, or of two."""
+
+    axes: tuple[Axis, ...]
+
+    @property
+    def is_pair(self) -> bool:
+        return len(self.axes) == 2
+
+    @property
+    def units(self) -> str:
+        """The coarsest rows of `candidates.sql` that have its axes. False positives have no columns of a box."""
+        kinds = {axis.column.family for axis in self.axes}
+        if "box" in kinds or ("geometry" in kinds and self.is_pair):
+            return "by_box"
+        return "by_row" if "geometry" in kinds else "by_class" if "classes" in kinds else "by_image"
+
+    def step(self, axis: Axis) -> int:
+        """How many of an axis's bands make one of this family's."""
+        return math.ceil((len(axis.edges) + 1) / PAIRED_BANDS) if self.is_pair else 1
+
+    def bands(self, axis: Axis) -> int:
+        return math.ceil((len(axis.edges) + 1) / self.step(axis)) if axis.edges else 0
+
+    def conditions(self, found: Row) -> Iterator[Condition]:
+        for axis, side in zip(self.axes, "ab", strict=False):
+            low, high, step = found[f"low_{side}"], found[f"high_{side}"], self.step(axis)
+            yield Condition(axis, low, high) if low < 0 else Condition(axis, low * step, (high + 1) * step - 1)
+
+
+class Moves(Step, frozen=True):
+    template = "search/moves"
+    data: Dataset
+    accounts: RowAccounts
+
+
+class CodedImages(Step, frozen=True):
+    template = "search/coded_images"
+    axes: Sequence[Axis]
+    clusters: Step | None
+
+
+class CodedClasses(Step, frozen=True):
+    template = "search/coded_classes"
+    axes: Sequence[Axis]
+
+
+class CodedRows(Step, frozen=True):
+    template = "search/coded_rows"
+    axes: Sequence[Axis]
+    uses: Sequence[str]
+    moves: Step
+    later: Step | None
+
+
+class OverCodes(Step, frozen=True):
+    images: Step
+    classes: Step
+    rows: Step
+
+
+class Candidates(OverCodes, frozen=True):
+    template = "search/candidates"
+    families: Sequence[Family]
+    has_class_axes: bool
+    fewest: int = FEWEST_TO_TEST
+    any: int = ANY
+    most_of_single: int = 8
+    most_of_pair: int = 2
+
+
+class MarkedRows(OverCodes, frozen=True):
+    template = "search/marked_rows"
+    conditions: Sequence[Condition]
+
+
+class Evidence(Step, frozen=True):
+    template = "search/evidence"
+    rows: Step
+    # The column of influences.
+    value: str
+    slice: int
+    wider: list[int]
+    explained: Sequence[int]
+    tests: int
+    is_by_image: bool
+    fewest: int = FEWEST_TO_TEST
+
+
+def _families(axes: Axes, *, tells_classes: bool) -> list[Family]:
+    """Unless the figure `tells_classes` apart, a slice of whole classes has no influence."""
+    groups = [*((axis,) for axis in axes.axes), *combinations(axes.axes, 2)]
+    return [
+        Family(group)
+        for group in groups
+        if len({axis.column.sql for axis in group}) == len(group)
+        and any(axis.column.family != "classes" or (tells_classes and len(group) == 1) for axis in group)
+    ]
+
+
+def _shortlist(families: list[Family], candidates: list[Row]) -> tuple[list[Condition], list[Row]]:
+    """As many candidates as their conditions allow, single ones first; each with the `bits` of its conditions."""
+    conditions: list[Condition] = []
+    chosen = []
+    for row in sorted(candidates, key=lambda row: families[row["family"]].is_pair):
+        own = list(families[row["family"]].conditions(row))
+        new = [condition for condition in own if condition not in conditions]
+        if len(conditions) + len(new) <= MOST_CONDITIONS:
+            conditions += new
+            where = " and ".join(condition.text for condition in own)
+            chosen.append(row | {"where": where, "bits": [1 << conditions.index(condition) for condition in own]})
+    return conditions, sorted(chosen, key=lambda row: -row["z"])
+
+
+def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_by: str | None) -> list[Row]:
+    """The findings of one run or, for two, of the change to the second. The largest effect comes first."""
+    session, is_change = sessions[0], len(sessions) > 1
+    moves = [Moves(run.data, RowAccounts.of(run.protocol, run.data, figure)) for run in sessions]
+    families = _families(axes, tells_classes=is_change or moves[0].accounts.measure.has_pool)
+    if not families:
+        return []
+    with ExitStack() as stack:
+
+        def held(step: Step) -> Step:
+            stack.callback(session.drop, [step])
+            return step
+
+        later = held(session.taken_from(sessions[1], moves[1], ["image_key", "class_key"])) if is_change else None
+        codes = [
+            held(session.kept(step))
+            for step in (
+                CodedImages(axes.of("images"), clusters_of(sessions, cluster_by)),
+                CodedClasses(axes.of("classes")),
+                CodedRows(axes.of("box", "geometry"), axes.uses, moves[0], later),
+            )
+        ]
+        candidates = session.rows(Candidates(codes[0], codes[1], codes[2], families, bool(axes.of("classes"))))
+        conditions, shortlist = _shortlist(families, candidates)
+        if not shortlist:
+            return []
+        marked = held(session.kept(MarkedRows(codes[0], codes[1], codes[2], conditions)))
+        findings: list[Row] = []
+        for row in shortlist:
+            family, bits = families[row["family"]], row["bits"]
+            value, explained = (
+                "own" if family.units == "by_box" else "influence",
+                [sum(old["bits"]) for old in findings],
+            )
+            wider = [0, *bits * family.is_pair]
+            step = Evidence(marked, value, sum(bits), wider, explained, row["tests"], family.units == "by_image")
+            if (found := session.rows(step)[0])["p_value"] <= LEVEL and found["effect"] < 0:
+                findings.append(row | found)
+    return sorted(findings, key=lambda row: row["effect"])

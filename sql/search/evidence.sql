@@ -1,0 +1,49 @@
+-- evidence: whether one slice is weak, with clusters as the units, and outside the slices that are `explained` already.
+-- Each slice is given as the bits of its conditions. The counts and the effect are of the whole slice.
+-- Grain: one row.
+-- Reads: the marked rows
+{% from "macros/search.jinja" import shortfall %}
+{% from "macros/statistics.jinja" import normal_tail %}
+{% from "macros/sums.jinja" import fine_sum %}
+{% macro meets(bits) %}marks & {{ bits }} = {{ bits }}{% endmacro %}
+{% set compared = [slice] + wider %}
+with by_cluster as materialized (
+    select
+{% for bits in compared %}
+        coalesce(sum({{ value }}) filter (where {{ meets(bits) }}), 0) as effect_{{ loop.index0 }},
+        coalesce(sum(boxes) filter (where {{ meets(bits) }}), 0)::double as boxes_{{ loop.index0 }},
+{% endfor %}
+        max(widening) as widening
+    from ({{ rows }}) as marked
+    where true{% for bits in explained %} and not ({{ meets(bits) }}){% endfor +%}
+    group by cluster
+),
+
+{% for _ in compared %}
+    {% set effect, boxes = "effect_%d" % loop.index0, "boxes_%d" % loop.index0 %}
+sums_{{ loop.index0 }} as (
+    select
+        sum({{ effect }}) as effect, nullif(sum({{ boxes }}), 0) as boxes, count(*) filter (where {{ boxes }} > 0) as clusters, max(widening) as widening,
+        {{ fine_sum("pow(%s, 2)" % effect) }} as squares, {{ fine_sum(effect ~ " * " ~ boxes) }} as products, sum(pow({{ boxes }}, 2)) as box_squares
+    from by_cluster
+),
+
+{% endfor %}
+tested as (
+    select
+        sums_0.clusters,
+        least({% for _ in wider %}{{ shortfall("sums_0", "sums_%d" % loop.index) }}{{ ", " if not loop.last }}{% endfor %}) / sqrt(sums_0.widening) as z
+    from sums_0{% for _ in wider %} cross join sums_{{ loop.index }}{% endfor +%}
+)
+
+select
+    counted.*,
+    if(z > 0 and clusters >= {{ fewest }}, least({{ normal_tail("greatest(z, 0)") }} * {{ tests }}, 1), 1) as p_value
+from tested
+cross join (
+    select
+        count(distinct image_key) filter (where boxes > 0 or {{ is_by_image | literal }}) as images,
+        sum(boxes)::bigint as boxes, sum({{ value }}) as effect, sum(missed)::bigint as missed, sum(missed_later)::bigint as missed_later
+    from ({{ rows }}) as marked
+    where {{ meets(slice) }}
+) as counted
