@@ -1,65 +1,110 @@
-"""How often the 95% intervals hold the true value, in a seeded simulation.
+"""How often the 95% intervals hold the true value, and how often equal detectors are called different. Seeded.
 
-    python benchmarks/coverage_of_intervals.py
+    python benchmarks/coverage_of_intervals.py VOC2007_DIR
 
-Many small synthetic datasets are drawn from one population and evaluated as slices of one run. The true value of a
-figure is its value on all of them together.
+A mean's true value is its average over the test sets of one size. A class's is its AP on every image.
 """
 
-import numpy as np
-import pyarrow as pa
+import logging
+import sys
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+
+from draws import Population
 
 import oidsql
 
-# Each class's mean number of boxes in an image.
-RATES = {"common": 1.2, "usual": 0.5, "uncommon": 0.2, "rare": 0.04}
+SLICES = {
+    "runs": None,
+    "image slices": "object_count > 1",
+    "box slices": "truncated = 0",
+    "size slices": "relative_area < 0.3",
+}
+NOISE = 0.6
 
 
-def _population(images: int, seed: int) -> tuple[pa.Table, list[pa.Table]]:
-    """Some images are harder than others, for both detectors and for all their objects at once."""
-    random = np.random.default_rng(seed)
-    counts = random.poisson(list(RATES.values()), (images, len(RATES)))
-    image, label = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), len(RATES))
-    place = np.arange(len(image)) - np.searchsorted(image, image)
-    ease = random.normal(0, 0.8, images)[image] + random.normal(0, 0.8, len(image))
+def held(rows: list[dict], value: str, low: str, high: str, truths: dict | None = None) -> float | None:
+    """The share of the intervals that hold the truth, or None if most rows have none."""
+    values = defaultdict(list)
+    for row in rows:
+        values[row.get("label")] += [row[value]] * (row[value] is not None)
+    truths = truths or {label: fmean(found) for label, found in values.items() if found}
+    given = [row for row in rows if row[low] is not None]
+    return (
+        fmean(row[low] <= truths[row.get("label")] <= row[high] for row in given)
+        if len(given) > len(rows) / 10
+        else None
+    )
 
-    def table(image: np.ndarray, label: np.ndarray, place: np.ndarray, **more: np.ndarray) -> pa.Table:
-        corners = {"XMin": place / 50, "XMax": (place + 1) / 50, "YMin": place * 0.0, "YMax": place * 0.0 + 1}
-        return pa.table({"ImageID": image, "LabelName": np.array(list(RATES))[label], **corners, **more})
 
-    detectors = []
-    for skill in (1.0, 1.3):
-        score = ease + skill + random.normal(0, 0.5, len(image))
-        kept, strays = score > -0.3, images * 2
-        found = table(image[kept], label[kept], place[kept], Score=score[kept])
-        stray_labels = random.choice(len(RATES), strays, p=np.array(list(RATES.values())) / sum(RATES.values()))
-        stray = table(
-            random.integers(0, images, strays), stray_labels, np.full(strays, 49), Score=random.normal(0, 1, strays)
+def coverage(population: Population, protocol: str, sets: int, images: int, frames: int = 1) -> dict[str, float | None]:
+    population.draw(1, None, 0)
+    classes = population.evaluate(protocol).to_dict()["per_class"]
+    population.draw(sets, images, seed=images, frames=frames)
+    a, b = population.evaluate(protocol), population.evaluate(protocol, noise=NOISE)
+    options = {"by": "test_set", "cluster_by": "clip" if frames > 1 else None}
+    shares = {}
+    for name, where in SLICES.items():
+        rows = a.slice(where, intervals=True, **options).to_pylist()
+        shares[name] = held(rows, "ap", "ap_low", "ap_high")
+        if name == "box slices":
+            shares["normalized"] = held(rows, "normalized_ap", "normalized_ap_low", "normalized_ap_high")
+    shares["classes"] = held(
+        a.slice(per_class=True, intervals=True, **options).to_pylist(), "ap", "ap_low", "ap_high", classes
+    )
+    comparison = oidsql.compare(a, b, cluster_by=options["cluster_by"])
+    for name, per_class in (("differences", False), ("class differences", True)):
+        shares[name] = held(
+            comparison.slice(by="test_set", per_class=per_class).to_pylist(), "difference", "low", "high"
         )
-        detectors.append(pa.concat_tables([found, stray]))
-    return table(image, label, place), detectors
-
-
-def _share(rows: list[dict], low: str, high: str, truth: float) -> float:
-    return sum(row[low] is not None and row[low] <= truth <= row[high] for row in rows) / len(rows)
-
-
-def simulate(datasets: int, images: int, seed: int, *, in_full: bool = False) -> dict[str, float]:
-    truth, detectors = _population(datasets * images, seed)
-    a, b = (oidsql.evaluate(truth, found, protocol="oid-v2") for found in detectors)
-    by, comparison = f"image_id::integer // {images} as dataset", oidsql.compare(a, b)
-    shares = {"difference of mAP": _share(comparison.slice(by=by).to_pylist(), "low", "high", comparison.difference)}
-    if in_full:
-        shares["mAP"] = _share(a.slice(by=by, intervals=True).to_pylist(), "ap_low", "ap_high", a.headline)
-        alone, paired = a.slice(by=by, per_class=True, intervals=True), comparison.slice(by=by, per_class=True)
-        for label, rate in RATES.items():
-            ap_a, ap_b = (run.to_dict()["per_class"][label] for run in (a, b))
-            rows = [[row for row in table.to_pylist() if row["label"] == label] for table in (alone, paired)]
-            shares[f"AP with {rate * images:.0f} boxes"] = _share(rows[0], "ap_low", "ap_high", ap_a)
-            shares[f"difference with {rate * images:.0f} boxes"] = _share(rows[1], "low", "high", ap_b - ap_a)
     return shares
 
 
+def unnamed_clips(population: Population, protocol: str, trials: int, images: int) -> dict[str, float | None]:
+    """Each image 30 times in a row, in runs that are not told so."""
+    alone, paired = [], []
+    for seed in range(trials):
+        population.draw(1, images, seed, frames=30)
+        with population.evaluate(protocol) as a, population.evaluate(protocol, noise=NOISE, seed=seed) as b:
+            alone += a.slice(intervals=True).to_pylist()
+            paired += oidsql.compare(a, b).slice().to_pylist()
+    return {
+        "runs": held(alone, "ap", "ap_low", "ap_high"),
+        "differences": held(paired, "difference", "low", "high"),
+        "with an interval": fmean(row["ap_low"] is not None for row in alone),
+    }
+
+
+def false_alarms(population: Population, protocol: str, trials: int, images: int) -> dict[str, float | None]:
+    """The share of comparisons of two equally good detectors that flag some class, or one of 20 cameras."""
+    flagged = defaultdict(list)
+    for seed in range(trials):
+        population.draw(1, images, seed)
+        a, b = (population.evaluate(protocol, noise=NOISE, seed=2 * seed + side) for side in (0, 1))
+        with a, b:
+            comparison = oidsql.compare(a, b)
+            for name, rows in (("some class", comparison.per_class), ("some camera", comparison.slice(by="clip % 20"))):
+                flagged[name].append(any(rows["is_significant"].to_pylist()))
+    return {name: fmean(found) for name, found in flagged.items()}
+
+
+def show(title: str, shares: dict[str, float | None]) -> None:
+    print(
+        f"{title}: "
+        + ", ".join(f"{name} {'none' if share is None else f'{share:.0%}'}" for name, share in shares.items()),
+        flush=True,
+    )
+
+
 if __name__ == "__main__":
-    for name, share in simulate(datasets=1000, images=150, seed=1, in_full=True).items():
-        print(f"{name}: {share:.1%}")
+    logging.disable(logging.WARNING)
+    voc = Population(Path(sys.argv[1]))
+    for rules in ("voc2007", "coco-bbox"):
+        for size, number in ((25, 1000), (50, 600), (200, 400), (1000, 200)):
+            show(f"{rules}, {size} images", coverage(voc, rules, number, size))
+        show(f"{rules}, 25 images of 30 frames, with --cluster-by", coverage(voc, rules, 200, 25, frames=30))
+        for size in (25, 100):
+            show(f"{rules}, {size} images of 30 frames", unnamed_clips(voc, rules, 100, size))
+        for size in (150, 1000):
+            show(f"{rules}, equal detectors on {size} images", false_alarms(voc, rules, 100, size))

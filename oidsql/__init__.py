@@ -12,11 +12,13 @@ if TYPE_CHECKING:
         OidsqlError,
         Protocol,
         Run,
+        Standings,
         compare,
         evaluate,
         expand_file,
         import_dataset,
         open,
+        rank,
         verify,
     )
 
@@ -27,12 +29,14 @@ __all__ = [
     "OidsqlError",
     "Protocol",
     "Run",
+    "Standings",
     "__version__",
     "compare",
     "evaluate",
     "expand_file",
     "import_dataset",
     "open",
+    "rank",
     "verify",
 ]
 

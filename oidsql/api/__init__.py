@@ -15,8 +15,12 @@ if TYPE_CHECKING:
     from oidsql.api.evaluation import evaluate as evaluate
     from oidsql.api.evaluation import import_dataset as import_dataset
     from oidsql.api.exports import expand_file as expand_file
+    from oidsql.api.names import named as named
     from oidsql.api.run import Run as Run
     from oidsql.api.run import open as open
+    from oidsql.api.standings import Clustering as Clustering
+    from oidsql.api.standings import Standings as Standings
+    from oidsql.api.standings import rank as rank
     from oidsql.api.tensorflow import offline_inputs as offline_inputs
     from oidsql.api.verification import verify as verify
     from oidsql.engine.system import system_errors as system_errors
@@ -43,7 +47,9 @@ _MODULES = {
     "api.demo.build": "build_demo",
     "api.evaluation": "evaluate import_dataset",
     "api.exports": "expand_file",
+    "api.names": "named",
     "api.run": "Run open",
+    "api.standings": "Clustering Standings rank",
     "api.tensorflow": "offline_inputs",
     "api.verification": "verify",
     "engine.system": "system_errors",

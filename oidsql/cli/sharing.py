@@ -1,7 +1,8 @@
-"""`compare`, `report`, `verify` and `export`."""
+"""`compare`, `rank`, `report`, `verify` and `export`."""
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from typing import Any
 
 import click
@@ -62,8 +63,8 @@ def compare(run_a: str, run_b: str, max_drop: float | None, report: str | None, 
         raise click.UsageError("--objects lists every changed object, so it cannot go with a slice.")
     if not report:
         options.refuse("without --report", "config")
-    if not report and not selection.has_expressions:
-        options.refuse("without --where, --by or --report", "images")
+    if not report and not selection.has_expressions and given["cluster_by"] is None:
+        options.refuse("without --where, --by, --cluster-by or --report", "images")
     with api.open(run_a, **limits) as a, api.open(run_b, **limits) as b:
         comparison = api.compare(a, b, **api.Intervals.among(given).fields())
         if not comparison.is_same_protocol or (given["objects"] and not report):
@@ -82,6 +83,30 @@ def compare(run_a: str, run_b: str, max_drop: float | None, report: str | None, 
             output.show(comparison.rows(selection, with_overall=True), *printing)
         output.warn_of_subset(a)
         output.fail_on(failures)
+
+
+@options.command()
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True)
+@options.of(api.Selection)
+@options.of(api.Clustering)
+@options.late_images
+@click.option("--report", metavar="FILE", help="Write an HTML report with the trend, or Markdown for a .md name.")
+@options.rows_output
+@options.of(api.Resources)
+def rank(runs: tuple[str, ...], report: str | None, **given: Any) -> None:
+    """Several runs or checkpoints, the best first, each with its difference from that one."""
+    selection, limits = api.Selection.among(options.typed(given)), api.Resources.among(given).fields()
+    if not selection.has_expressions and given["cluster_by"] is None:
+        options.refuse("without --where, --by or --cluster-by", "images")
+    with ExitStack() as stack:
+        opened = {name: stack.enter_context(api.open(run, **limits)) for name, run in api.named(runs).items()}
+        for run in opened.values() if given["images"] or given["encoding"] else ():
+            run.join_images(given["images"], encoding=given["encoding"])
+        standings = api.rank(opened, cluster_by=given["cluster_by"], **selection.fields())
+        if report:
+            standings.report(report)
+        output.show(standings.answer(), given["output_format"], given["out"])
+        output.warn_of_subset(next(iter(opened.values())))
 
 
 @options.command()

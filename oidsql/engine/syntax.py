@@ -73,12 +73,9 @@ def over_values(db: Database, expression: Node, tables: Mapping[str, Mapping[str
 
 def plain_name(db: Database, name: str) -> str:
     """A column's name as a user would write it: in quotes only if it needs them."""
-    is_word = name.isascii() and name.isidentifier()
-    return (
-        name
-        if is_word and _unparse(db, _select(db) | {"select_list": [column(name)]}) == f"SELECT {name}"
-        else identifier(name)
-    )
+    nodes = parse(db, f"select {name} = 1") if name.isascii() and name.isidentifier() else ""
+    is_plain = not isinstance(nodes, str) and nodes[0]["select_list"][0].get("left", {}).get("column_names") == [name]
+    return name if is_plain else identifier(name)
 
 
 def column(name: str, alias: str = "") -> Node:

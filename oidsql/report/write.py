@@ -27,7 +27,7 @@ from oidsql.version import __version__
 VERSIONS = {"oidsql": __version__, "DuckDB": database.VERSION}
 
 
-def _is_markdown(path: Path) -> bool:
+def is_markdown(path: Path) -> bool:
     return path.suffix.lower() in (".md", ".markdown")
 
 
@@ -55,7 +55,7 @@ def _unused_images() -> OidsqlError:
     return OidsqlError("--images is for slices and tables, and this report has none. Leave it out, or ask for one.")
 
 
-def _save(path: Path, text: str) -> Path:
+def save(path: Path, text: str) -> Path:
     with replacing_file(path) as staged:
         staged.write_bytes(text.encode(errors="replace"))
     return path
@@ -79,18 +79,20 @@ def write_run(
 ) -> Path:
     """`has_images` says that a table of images was given for this report."""
     session.need_run("report")
-    run, is_short = session.results, _is_markdown(path)
+    run, is_short = session.results, is_markdown(path)
     draws = not is_short and "images" in config.sections and config.worst_images and run.protocol.geometry.has_place
     if image_folder and not draws:
         raise OidsqlError("--image-folder is for the worst images, which this report does not show. Leave it out.")
-    reads_images = bool(draws) or _reads_images(config.in_short() if is_short else config, config.sections)
+    reads_images = bool(draws or (config.cluster_by and not is_short)) or _reads_images(
+        config.in_short() if is_short else config, config.sections
+    )
     if has_images and not reads_images:
         raise _unused_images()
     if is_short:
         config.warn_of_unused(
             "a Markdown summary", ("slices", "tables"), has_intervals=False, reads_images=reads_images
         )
-        return _save(path, run_markdown(session, config))
+        return save(path, run_markdown(session, config))
     config.warn_of_unused("this report", SECTIONS, has_intervals=config.intervals, reads_images=reads_images)
     tables, folder = content.gather(session, config), image_folder or config.image_folder
     in_pixels = session.data.units(run.protocol.geometry) == "pixels"
@@ -108,13 +110,13 @@ def write_run(
         group_name=findings.group_name,
         versions=VERSIONS,
     )
-    return _save(path, page)
+    return save(path, page)
 
 
 def write_comparison(
     pair: Pair, path: Path, config: Config, asked: Selection, evidence: Evidence, *, has_images: bool
 ) -> Path:
-    is_short, has_figures = _is_markdown(path), pair.is_same_protocol or bool(asked)
+    is_short, has_figures = is_markdown(path), pair.is_same_protocol or bool(asked)
     possible = [
         "tables",
         *["classes", "slices"] * has_figures,
@@ -123,7 +125,7 @@ def write_comparison(
     sections = [name for name in config.sections if name in possible]
     # Slices that were asked for stand in place of the automatic ones.
     shown = config.in_short() if is_short or asked.has_expressions or config.slices else config
-    reads_images = asked.has_expressions or _reads_images(shown, sections)
+    reads_images = asked.has_expressions or evidence.cluster_by is not None or _reads_images(shown, sections)
     if has_images and not reads_images:
         raise _unused_images()
     config.warn_of_unused(
@@ -158,7 +160,7 @@ def write_comparison(
             "changes": pair.a.rows(OfChanges("questions/changes_by_class", pair.objects())),
             "sections": sections if "slices" in sections or not wanted else ["slices", *sections],
         }
-    return _save(path, render_page("comparison.md" if is_short else "comparison.html", **context))
+    return save(path, render_page("comparison.md" if is_short else "comparison.html", **context))
 
 
 def _compared_slices(

@@ -1,9 +1,9 @@
 -- candidates: the slices that seem weakest, before related rows are counted together: each value and each run of bands of
 -- an axis, and pairs of those. A pair must be weak within each of its two parts. The level of 5% is split evenly
 -- between single axes and pairs, then among those, then among their slices; `tests` is by how much that divides it.
--- Grain: a row for each slice, the weakest first.
+-- Grain: a row for each slice, the best fit first.
 -- Reads: the coded images, classes and rows
-{% from "macros/search.jinja" import on_grid, shortfall %}
+{% from "macros/search.jinja" import fall, on_grid, shortfall %}
 {% from "macros/statistics.jinja" import normal_tail %}
 {% set sums = ["effect", "squares", "products", "box_squares", "boxes"] %}
 {% macro moments(effect) -%}
@@ -73,9 +73,12 @@ tried as (
         slice.*,
         least(
             {{ shortfall("slice", "whole") }},
+            {{ fall("slice") if is_change else "null" }},
             if(slice.is_pair, {{ shortfall("slice", "first_part") }}, null),
             if(slice.is_pair, {{ shortfall("slice", "second_part") }}, null)
         ) as z,
+        -- How much of the rows' spread it explains. Unlike z, that is highest for the slice that fits a weakness best.
+        pow(slice.effect - slice.boxes * whole.effect / whole.boxes, 2) / (slice.boxes * (1 - slice.boxes / whole.boxes)) as fit,
         count(*) over (partition by slice.family) * 2 * if(slice.is_pair, {{ families | selectattr("is_pair") | list | length }}, {{ families | rejectattr("is_pair") | list | length }}) as tests
     from slices as slice
     inner join (select * from slices where low_a = {{ any }} and low_b = {{ any }}) as whole on slice.family = whole.family
@@ -84,25 +87,26 @@ tried as (
     inner join (select * from slices where low_a = {{ any }}) as second_part
         on slice.family = second_part.family and slice.low_b = second_part.low_b and slice.high_b = second_part.high_b
     where
-        slice.boxes >= {{ fewest }}
+        slice.boxes between {{ fewest }} and {{ largest_share | literal }} * whole.boxes
         and slice.low_a not in ({{ any }}, -2) and (not slice.is_pair or slice.low_b not in ({{ any }}, -2))
 ),
 
--- Runs of bands overlap, so only the weakest towards each end stays.
+-- Runs of bands overlap, so only the best towards each end stays.
 weakest as (
-    select * from tried
-    where z > 0 and {{ normal_tail("greatest(z, 0)") }} * tests < 0.5 and effect < 0
+    select *, {{ normal_tail("greatest(z, 0)") }} * tests as chance, chance < 0.005 as is_likely
+    from tried
+    where z > 0 and chance < 0.5 and effect < 0
     qualify row_number() over (
         partition by
             family,
 {% for side in "ab" %}
             if(bands_{{ side }} = 0 or low_{{ side }} < 0, low_{{ side }}, (low_{{ side }} + high_{{ side }} >= bands_{{ side }})::integer){{ "," if loop.first }}
 {% endfor %}
-        order by z desc, low_a, high_a, low_b, high_b
+        order by is_likely desc, fit desc, low_a, high_a, low_b, high_b
     ) = 1
 )
 
-select family, low_a, high_a, low_b, high_b, tests, z
+select family, low_a, high_a, low_b, high_b, tests, fit
 from weakest
-qualify row_number() over (partition by family order by z desc, low_a, low_b) <= if(is_pair, {{ most_of_pair }}, {{ most_of_single }})
-order by z desc, family, low_a, low_b
+qualify row_number() over (partition by family order by fit desc, low_a, low_b) <= if(is_pair, {{ most_of_pair }}, {{ most_of_single }})
+order by fit desc, family, low_a, low_b

@@ -2,7 +2,7 @@
 -- Each slice is given as the bits of its conditions. The counts and the effect are of the whole slice.
 -- Grain: one row.
 -- Reads: the marked rows
-{% from "macros/search.jinja" import shortfall %}
+{% from "macros/search.jinja" import fall, shortfall %}
 {% from "macros/statistics.jinja" import normal_tail %}
 {% from "macros/sums.jinja" import fine_sum %}
 {% macro meets(bits) %}marks & {{ bits }} = {{ bits }}{% endmacro %}
@@ -32,7 +32,7 @@ sums_{{ loop.index0 }} as (
 tested as (
     select
         sums_0.clusters,
-        least({% for _ in wider %}{{ shortfall("sums_0", "sums_%d" % loop.index) }}{{ ", " if not loop.last }}{% endfor %}) / sqrt(sums_0.widening) as z
+        least({{ fall("sums_0") ~ ", " if is_change }}{% for _ in wider %}{{ shortfall("sums_0", "sums_%d" % loop.index) }}{{ ", " if not loop.last }}{% endfor %}) / sqrt(sums_0.widening) as z
     from sums_0{% for _ in wider %} cross join sums_{{ loop.index }}{% endfor +%}
 )
 

@@ -91,6 +91,9 @@ class Candidates(OverCodes, frozen=True):
     template = "search/candidates"
     families: Sequence[Family]
     has_class_axes: bool
+    is_change: bool
+    # A larger slice says only that the rest is strong.
+    largest_share: float = 0.8
     fewest: int = FEWEST_TO_TEST
     any: int = ANY
     most_of_single: int = 8
@@ -112,6 +115,7 @@ class Evidence(Step, frozen=True):
     explained: Sequence[int]
     tests: int
     is_by_image: bool
+    is_change: bool
     fewest: int = FEWEST_TO_TEST
 
 
@@ -137,7 +141,7 @@ def _shortlist(families: list[Family], candidates: list[Row]) -> tuple[list[Cond
             conditions += new
             where = " and ".join(condition.text for condition in own)
             chosen.append(row | {"where": where, "bits": [1 << conditions.index(condition) for condition in own]})
-    return conditions, sorted(chosen, key=lambda row: -row["z"])
+    return conditions, sorted(chosen, key=lambda row: -row["fit"])
 
 
 def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_by: str | None) -> list[Row]:
@@ -162,7 +166,9 @@ def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_
                 CodedRows(axes.of("box", "geometry"), axes.uses, moves[0], later),
             )
         ]
-        candidates = session.rows(Candidates(codes[0], codes[1], codes[2], families, bool(axes.of("classes"))))
+        candidates = session.rows(
+            Candidates(codes[0], codes[1], codes[2], families, bool(axes.of("classes")), is_change)
+        )
         conditions, shortlist = _shortlist(families, candidates)
         if not shortlist:
             return []
@@ -175,7 +181,9 @@ def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_
                 [sum(old["bits"]) for old in findings],
             )
             wider = [0, *bits * family.is_pair]
-            step = Evidence(marked, value, sum(bits), wider, explained, row["tests"], family.units == "by_image")
+            step = Evidence(
+                marked, value, sum(bits), wider, explained, row["tests"], family.units == "by_image", is_change
+            )
             if (found := session.rows(step)[0])["p_value"] <= LEVEL and found["effect"] < 0:
                 findings.append(row | found)
     return sorted(findings, key=lambda row: row["effect"])
