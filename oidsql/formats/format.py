@@ -14,9 +14,10 @@ from oidsql.formats.reading.delimited import DelimitedTable
 from oidsql.formats.reading.files import files_in, kind_of, names_in
 from oidsql.formats.reading.json_table import JsonTable, open_json
 from oidsql.formats.reading.source import Reading, Source, Truth
-from oidsql.formats.reading.table import InputTable, arrow_table, parquet_table
+from oidsql.formats.reading.table import InputTable, arrow_table, collected, parquet_table
 from oidsql.formats.sides.class_list import ClassList
-from oidsql.model.errors import OidsqlError
+from oidsql.formats.sides.data_yaml import YAML
+from oidsql.model.errors import OidsqlError, some
 from oidsql.model.value import Value
 
 Read = TypeVar("Read")
@@ -29,6 +30,10 @@ _UNREAD = {
     ".npy": "a NumPy file",
     ".tar": "an archive",
 }
+_ONLY_TRUTH = {
+    ".xml": "XML but no CVAT export (VOC's annotations are given as their folder, and first)",
+    **dict.fromkeys(YAML, "YAML (an Ultralytics dataset is given first, as the ground truth)"),
+}
 
 
 def is_path(given: object) -> bool:
@@ -39,7 +44,7 @@ class Given:
     """One input as the user gave it: a path, or a value in memory. It is opened once, whatever the formats ask."""
 
     def __init__(self, reading: Reading, role: str, value: Any) -> None:
-        self.reading, self.role, self.value = reading, role, value
+        self.reading, self.role, self.value = reading, role, collected(value)
         self.folder = Path(value) if is_path(value) and Path(value).is_dir() else None
         self._files: dict[tuple[str, ...], list[Path]] = {}
         # The files that a format chose among them, kept from its test for its reading.
@@ -105,10 +110,15 @@ class Given:
         path = reading.files.find(self.role, self.value)
         if path.is_dir():
             if not (parts := files_in(path, *PARQUET)):
-                raise OidsqlError(f"{path} is a folder with nothing in it that can be the {self.role}. Name a file.")
+                seen = f" (it holds {some(self.names)})" if self.names else ""
+                raise OidsqlError(
+                    f"{path} is a folder with nothing in it that can be the {self.role}{seen}. Name a file."
+                )
             return parquet_table(reading, str(path), self.noted(path, parts))
         if kind_of(path) in _UNREAD:
             raise OidsqlError(f"{path} is {_UNREAD[kind_of(path)]}. Save or unpack it as CSV, JSON or Parquet.")
+        if kind_of(path) in _ONLY_TRUTH:
+            raise OidsqlError(f"{path} is {_ONLY_TRUTH[kind_of(path)]}, so it cannot be the {self.role}.")
         if kind_of(path) in PARQUET or reading.files.is_parquet(path):
             return parquet_table(reading, str(path), [path])
         if kind_of(path) in _JSON:

@@ -15,8 +15,6 @@ def _read(given: Given, side: str, named: str | None) -> Any:
     formats, flag = [item for item in FORMATS if getattr(item, side)], f"--{side}-format"
     if named is not None and named not in (names := [item.name for item in formats]):
         raise OidsqlError(f"{flag} is {named!r}. Choose from: {', '.join(names)}.")
-    if type(given.value).__name__ == "LazyFrame":
-        given.value = given.value.collect()
     # Opening an input as a table can fail, or take long, so the formats that are told otherwise go first.
     for is_tabular in (False, True):
         tried = [item for item in formats if item.is_tabular == is_tabular and named in (None, item.name)]

@@ -9,7 +9,10 @@ from typing import Any
 from oidsql.engine.relations import AllRows, parquet
 from oidsql.engine.step import Step
 from oidsql.formats.reading.source import Attributes, Origin, Reading
-from oidsql.model.errors import OidsqlError
+from oidsql.model.errors import OidsqlError, QueryError
+from oidsql.model.results import Row
+
+FIRST_ROWS = 2000
 
 
 class InputTable(Origin):
@@ -26,6 +29,17 @@ class InputTable(Origin):
 
     def scan(self, kinds: dict[int, str]) -> Step:
         raise NotImplementedError
+
+    def first_cells(self, indexes: list[int]) -> Step:
+        """Some columns of the first rows, as text."""
+        return AllRows(f"({self.scan(dict.fromkeys(indexes, 'id'))})", limit=FIRST_ROWS)
+
+    def look(self, reading: Reading, question: Step) -> Row:
+        """The one row of a query over the table."""
+        try:
+            return reading.db.row(question)
+        except QueryError as error:
+            raise self.explain(error) from None
 
     def has_integers(self, index: int) -> bool:
         return False
@@ -138,23 +152,32 @@ def _readable(column: Any) -> Any:
     return column.cast(pa.float32()) if pa.types.is_float16(column.type) else column
 
 
+def _with_text(frame: Any, name: str) -> Any:
+    """A pandas or polars frame, with one column as text."""
+    column = frame[name]
+    if hasattr(frame, "iloc"):
+        frame = frame.copy(deep=False)
+        frame[name] = column.astype(object).map(str, na_action="ignore")
+        return frame
+    return frame.with_columns(type(column)(name, [None if cell is None else str(cell) for cell in column.to_list()]))
+
+
 def _whole(stream: Any) -> Any:
-    """All the rows. A column of Python objects that Arrow has no type for becomes text."""
+    """All the rows. A frame's column that Arrow has no type for, such as Python objects or Int128, becomes text."""
     import pyarrow as pa
 
     faults = (pa.ArrowException, TypeError, ValueError, OverflowError)
     try:
         return pa.RecordBatchReader.from_stream(stream).read_all()
     except faults:
-        if not hasattr(stream, "iloc") or not stream.columns.is_unique:
+        if not (stream.columns.is_unique if hasattr(stream, "iloc") else hasattr(stream, "with_columns")):
             raise
-    frame = stream.copy(deep=False)
-    for name in frame.columns:
+    for name in stream.columns:
         try:
-            pa.array(frame[name], from_pandas=True)
+            pa.array(stream[name], from_pandas=True) if hasattr(stream, "iloc") else pa.chunked_array(stream[name])
         except faults:
-            frame[name] = frame[name].astype(object).map(str, na_action="ignore")
-    return pa.RecordBatchReader.from_stream(frame).read_all()
+            stream = _with_text(stream, name)
+    return pa.RecordBatchReader.from_stream(stream).read_all()
 
 
 def collected(value: Any) -> Any:
