@@ -32,6 +32,7 @@ class Background(Step, frozen=True):
     box: tuple[str, ...]
     has_class: bool
     # "images" for the rows without a box, and "rest" for the others, which keep their numbers in the file.
+    # "candidates" are found in one pass, and include all of the first.
     wanted: str
     rows_before: int
 
@@ -70,7 +71,7 @@ def keep(db: Database, name: str, source: Source, select: Query, row_column: str
 
 def _without_background(db: Database, step: Background, source: TableSource) -> tuple[str, int] | None:
     """The table of the other rows and their number, if some rows only stand for an image with nothing in it."""
-    if not db.values(AllRows(f"({step})", limit=1)):
+    if not all(db.values(AllRows(f"({probe})", limit=1)) for probe in (step.replace(wanted="candidates"), step)):
         return None
     source.background_images = Source(source.origin, step, ["image_id"])
     source.columns = [FILE_ROW_COLUMNS[step.kind], *source.columns]
