@@ -5,7 +5,7 @@ from __future__ import annotations
 from oidsql.formats.format import Format, GivenTruth, Reader
 from oidsql.formats.reading import roles
 from oidsql.formats.reading.json_table import JsonTable
-from oidsql.formats.reading.rows import Columns, read_images, read_objects
+from oidsql.formats.reading.rows import Columns, object_columns, read_images, read_objects
 from oidsql.formats.reading.source import Reading, Truth
 from oidsql.model.errors import OidsqlError
 
@@ -63,7 +63,7 @@ def read_truth(given: GivenTruth, name: str = "coco", default_protocol: str = "c
     annotations = section(given, "annotations").expect(
         [*ANNOTATION_KEYS, *(SHAPE_KEYS if reading.keeps_shapes else ())]
     )
-    truth.objects = [read_objects(reading, annotations, only_data=_only_data(annotations))]
+    truth.objects = [read_objects(object_columns(reading, annotations, only_data=_only_data(annotations)))]
     return truth
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from oidsql.formats.coco import by_keys
 from oidsql.formats.format import Format, GivenPredictions, GivenTruth, Reader
+from oidsql.formats.reading.image_sizes import image_sizes
 from oidsql.formats.reading.json_table import JsonTable
 from oidsql.formats.reading.nested import flattened
 from oidsql.formats.reading.packed import unpacked
 from oidsql.formats.reading.roles import plain
-from oidsql.formats.reading.rows import TableSource, predicted, read_objects
+from oidsql.formats.reading.rows import TableSource, object_columns, predicted, read_objects
 from oidsql.formats.reading.source import Source, Truth
 from oidsql.model.errors import OidsqlError
 
@@ -22,9 +23,12 @@ def _read_truth(given: GivenTruth) -> Truth:
     whole, table = table, unpacked(given.reading, table)
     # Beside a list of boxes, an id is the row's, so it is no annotation's.
     row_ids = [index for index, name in enumerate(table.names) if table is not whole and plain(name) == "id"]
-    objects = read_objects(given.reading, table, only_data=row_ids)
+    rows = object_columns(given.reading, table, only_data=row_ids)
+    images, objects = image_sizes(rows), read_objects(rows)
     is_voc = "difficult_flag" in objects.columns and "group_flag" not in objects.columns
-    truth = Truth("table", "coco-bbox" if objects.units else "voc" if is_voc else "oid-challenge", objects=[objects])
+    truth = Truth(
+        "table", "coco-bbox" if objects.units else "voc" if is_voc else "oid-challenge", [objects], images=images
+    )
     truth.numeric_image_ids = table.has_integers(table.names.index(objects.spellings["image_id"]))
     if objects.no_class and objects.may_hide_class:
         truth.notes.append(
@@ -61,10 +65,13 @@ def _read_detections(given: GivenPredictions) -> TableSource:
     rows = predicted(reading, table)
     header = rows.header
     rows.need("score")
-    if given.needs_place:
-        rows.take_class()
+    # A class map is the user's own word on the labels.
+    if reading.options.class_map is None:
+        rows.take_known_class()
     else:
-        rows.need("label")
+        rows.take_class()
+    if not given.needs_place and not rows.has_class:
+        raise header.missing("LabelName")
     if header.has("segmentation") and header.has("mask_width"):
         # The challenge takes a mask's box from the mask, whatever the other columns say.
         rows.take("segmentation", "mask_width")

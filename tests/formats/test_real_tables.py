@@ -193,3 +193,14 @@ def test_import_says_when_it_finds_no_class(tmp_path):
     assert "--columns LabelName=" in command("import", truth, "--out", tmp_path / "one").output
     named = command("import", truth, "--out", tmp_path / "two", "--columns", "LabelName=species")
     assert "--columns" not in named.output
+
+
+def test_of_two_class_columns_the_one_with_the_truths_labels_is_read():
+    truth = [{"image": "a", "class": "cat", "bbox": box} for box in (A, B)]
+    assert ap(truth, [truth[0] | {"class": 15, "name": "cat", "score": 0.9}]) == HALF
+
+
+def test_polars_side_tables_can_be_lazy_and_unused_columns_of_any_type():
+    pl = pytest.importorskip("polars")
+    found = pl.DataFrame(RESULTS).with_columns(unused=pl.lit(1, pl.Int128))
+    assert ap(TRUTH, found, images=pl.LazyFrame(TRUTH["images"])) == HALF

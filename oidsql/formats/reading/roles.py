@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
+from oidsql.formats.reading.pairs import FAR_CORNERS, Pair, pairs_in
 from oidsql.model.errors import OidsqlError
 
 # Our column: how to read it, then its spellings, the released one first.
@@ -34,6 +36,12 @@ ROLES = {
     "height": ("number", "height image_height image_h img_height h"),
     "file_name": ("id", "file_name"),
 }
+_CENTRES = ("cx cy", "x_center y_center", "center_x center_y", "xc yc", "x_centre y_centre")
+_NEAR_CORNERS = ("bbox_x bbox_y", "box_x box_y", "bbox_left bbox_top", "x y", "XMin YMin", "left top", "x1 y1")
+# Where a box can start, with its format if a size follows.
+ANCHORS = {**dict.fromkeys(_CENTRES, "cxcywh"), **dict.fromkeys(_NEAR_CORNERS, "xywh")}
+# These can be the image's as well as the box's.
+BARE_SIZES = ("w h", "width height")
 # The spellings of a box's four columns, in the order of the format's name.
 BOXES = (
     ("xyxy", "XMin YMin XMax YMax"),
@@ -46,21 +54,10 @@ BOXES = (
     ("xyxy", "bbox_x1 bbox_y1 bbox_x2 bbox_y2"),
     *(
         (box_format, f"{corner} {size}")
-        # A bare width and height come last, since beside any other size they are the image's.
-        for size in (
-            "bbox_w bbox_h",
-            "bbox_width bbox_height",
-            "box_w box_h",
-            "box_width box_height",
-            "w h",
-            "width height",
-        )
-        for box_format, corners in (
-            ("cxcywh", ("cx cy", "x_center y_center", "center_x center_y", "xc yc", "x_centre y_centre")),
-            ("xywh", ("bbox_x bbox_y", "box_x box_y", "bbox_left bbox_top", "x y", "XMin YMin", "left top", "x1 y1")),
-        )
-        for corner in corners
+        for size in ("bbox_w bbox_h", "bbox_width bbox_height", "box_w box_h", "box_width box_height", *BARE_SIZES)
+        for corner, box_format in ANCHORS.items()
     ),
+    *(("xyxy", f"{near} {far}") for far in FAR_CORNERS for near in _NEAR_CORNERS),
 )
 # Columns that hold a whole box. Only some names say what its four numbers are.
 PACKED = {f"{prefix}{form}": form for form in ("xyxy", "xywh", "cxcywh") for prefix in ("", "bbox", "box")}
@@ -72,6 +69,7 @@ SUBJECT_BOX, OBJECT_BOX = "XMin1 YMin1 XMax1 YMax1", "XMin2 YMin2 XMax2 YMax2"
 FILE_NAMES = ("file_name", "file", "path")
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """A name without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name).lower()
@@ -135,9 +133,13 @@ class Header:
             raise OidsqlError(f"{self.table_name} has {len(found)} columns named {name}. Remove or rename all but one.")
         return found[0] if found else None
 
-    def peek(self, role: str, also: Iterable[str] = ()) -> int | None:
+    def candidates(self, role: str, also: Iterable[str] = ()) -> list[int]:
+        """The free columns that could play the part, the likeliest first."""
         spellings = sorted([*ROLES[role][1].split(), *also], key=lambda name: plain(name) not in self.renamed)
-        found = list(dict.fromkeys(index for name in spellings if (index := self._index(name)) is not None))
+        return list(dict.fromkeys(index for name in spellings if (index := self._index(name)) is not None))
+
+    def peek(self, role: str, also: Iterable[str] = ()) -> int | None:
+        found = self.candidates(role, also)
         if role == "score" and len(found) > 1 and self.keys[found[0]] not in {"score", *self.renamed}:
             names = " and ".join(self.names[index] for index in found)
             raise OidsqlError(f"{self.table_name}: {names} could each be the score. Choose with --columns Score=NAME.")
@@ -171,8 +173,30 @@ class Header:
         )
         for box_format, names in boxes:
             if found := self.take_all(names):
-                return box_format, found
+                return self._with_own_size(box_format, found)
+        own = [pair for pair in self.pairs() if pair.kind == "box"]
+        for names, box_format in ANCHORS.items():
+            if len(own) == 1 and (found := self.take_all(names)):
+                return self.with_end(box_format, found, own[0])
         return None
+
+    def pairs(self) -> list[Pair]:
+        """The free columns that go in twos, one across and one down."""
+        return pairs_in({key: index for index, key in enumerate(self.keys) if key and index not in self.taken})
+
+    def has_bare_size(self, box: list[int]) -> bool:
+        """Whether neither the names nor --columns say that the last two of a box's columns are the box's."""
+        keys = [self.keys[index] for index in box[2:]]
+        return " ".join(keys) in BARE_SIZES and self.renamed.isdisjoint(keys)
+
+    def with_end(self, box_format: str, box: list[int], end: Pair) -> tuple[str, list[int]]:
+        """The box with another size, or a far corner. The columns that this replaces are free again."""
+        self.taken = self.taken - set(box[2:]) | set(end.columns)
+        return "xyxy" if end.kind == "corner" else box_format, [*box[:2], *end.columns]
+
+    def _with_own_size(self, box_format: str, box: list[int]) -> tuple[str, list[int]]:
+        own = [pair for pair in self.pairs() if pair.kind == "box"] if self.has_bare_size(box) else []
+        return self.with_end(box_format, box, own[0]) if len(own) == 1 else (box_format, box)
 
     def hide(self, indexes: Iterable[int]) -> None:
         """These columns are only data, unless --columns gives them a part."""

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import PurePath
 
 from oidsql.engine.step import Query, Step
-from oidsql.formats.reading import roles
+from oidsql.formats.reading import box_size, roles
 from oidsql.formats.reading.source import Reading, Source, attribute_names
 from oidsql.formats.reading.table import InputTable
 from oidsql.model.errors import OidsqlError
@@ -63,11 +63,17 @@ class MovedBox(Step, frozen=True):
     moves: dict[str, str]
 
 
+class KnownLabels(Step, frozen=True):
+    template = "read/known_labels"
+    cells: Step
+    columns: list[int]
+
+
 class Columns:
     """Collects the columns to take from a table, then makes the source."""
 
     def __init__(self, reading: Reading, table: InputTable, *, overrides: bool = False) -> None:
-        self.table, self.keeps_extras = table, reading.keeps_extras
+        self.reading, self.table, self.keeps_extras = reading, table, reading.keeps_extras
         self.header = roles.Header(table.name, table.names, reading.columns, overrides=overrides)
         reading.used_columns.update(self.header.renamed)
         self.kinds: dict[int, str] = {}
@@ -98,6 +104,15 @@ class Columns:
         self.take("label")
         self.has_class = "label" in self.fields
 
+    def take_known_class(self) -> None:
+        """Of several columns that could hold a prediction's class, the first with any label of the ground truth."""
+        found = self.header.candidates("label")
+        if len(found) > 1 and self.header.keys[found[0]] not in self.header.renamed:
+            known = self.table.look(self.reading, KnownLabels(self.table.first_cells(found), found))
+            self.add("label", next((index for index in found if known[f"c{index}"]), found[0]), "id")
+        else:
+            self.take_class()
+
     def _take_cell(self, index: int, box_format: str | None) -> None:
         """A box in one column: a list, or an object whose fields' names give the format."""
         if members := self.table.members(index):
@@ -115,6 +130,7 @@ class Columns:
 
     def take_box(self) -> bool:
         if found := self.header.take_box():
+            found = box_size.settled(self.reading, self.table, self.header, self.fields["image_id"][0], *found)
             self.box_format = found[0]
             self.add_box(BOX_COLUMNS[found[0]], found[1])
         elif (index := self.header.take("bbox")) is not None:
@@ -128,6 +144,13 @@ class Columns:
     def add_box(self, names: Iterable[str], indexes: list[int]) -> None:
         for name, index in zip(names, indexes, strict=True):
             self.add(name, index, "number")
+
+    def box_with(self, more: dict[str, int]) -> Fields:
+        """The image and the box of each row, with some more columns as text."""
+        fields = {name: self.fields[name] for name in ("image_id", *self.box_columns)}
+        kinds = {index: self.kinds[index] for index, _ in fields.values()} | dict.fromkeys(more.values(), "id")
+        fields |= {name: (index, None) for name, index in more.items()}
+        return Fields(self.table.scan(kinds), fields, kinds, {}, {}, skips_blank_rows=False)
 
     def source(
         self, kind: str = "", *, also_attributes: Iterable[str] = (), constants: dict[str, object] | None = None
@@ -185,7 +208,7 @@ class Columns:
         return self.header.missing(*self.header.absent(roles.BOXES[0][1]))
 
 
-def read_objects(reading: Reading, table: InputTable, *, only_data: Iterable[int] = ()) -> TableSource:
+def object_columns(reading: Reading, table: InputTable, *, only_data: Iterable[int] = ()) -> Columns:
     """`only_data` are columns that play no part, whatever their names."""
     rows = Columns(reading, table)
     rows.header.hide(only_data)
@@ -198,6 +221,10 @@ def read_objects(reading: Reading, table: InputTable, *, only_data: Iterable[int
         rows.take("annotation_id", "area", "ignore_flag")
         if reading.keeps_shapes:
             rows.take("segmentation", "keypoints", "keypoint_count")
+    return rows
+
+
+def read_objects(rows: Columns) -> TableSource:
     source = rows.source("objects", also_attributes=FLAGS)
     source.has_background = rows.shows_empty_boxes
     return source
