@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import re
-from itertools import islice
+from collections import Counter
+from collections.abc import Container
+from itertools import islice, product
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -16,10 +17,11 @@ from oidsql.formats.reading.files import Files, files_in, kind_of
 from oidsql.formats.reading.parsed import Places, TextLines, parsed_source, stem_of
 from oidsql.formats.reading.source import Source, Truth
 from oidsql.formats.reading.xml_tree import parse_xml
-from oidsql.model.errors import OidsqlError
+from oidsql.model.errors import OidsqlError, some
 
 RESULT_NAME = re.compile(r"comp\d+[^_]*_(?:.*_)?det_[^_]+_(.+)\.txt(?:\.\w+)?")
 _SHORT_NAME = re.compile(r"(?:.*_)?det_(?:train|val|test)[^_]*_(.+)\.txt(?:\.\w+)?")
+_USUAL_WORDS = re.compile(r"(?:[_. -]|dets?|detections?|results?|pred(?:iction)?s?|train|val|test)*", re.IGNORECASE)
 _SAMPLE = 20
 _CORNERS = {"x_min": "xmin", "y_min": "ymin", "x_max": "xmax", "y_max": "ymax"}
 
@@ -109,22 +111,44 @@ def _classes(given: GivenPredictions) -> set[str]:
     return {row[column] for row in rows for column in ("label", "name") if row[column]}
 
 
+def _affixes(stems: list[str], spellings: Container[str]) -> tuple[str, str]:
+    """What most often stands before and after a class's name. One file alone shows only the usual words to be such."""
+    votes: Counter[tuple[str, str]] = Counter()
+    for stem in stems:
+        marks = [mark.start() for mark in re.finditer("[_. -]", stem)]
+        spans = product([0, *(at + 1 for at in marks)], [*marks, len(stem)])
+        votes.update((stem[:at], stem[to:]) for at, to in spans if _spelled_alike(stem[at:to]) in spellings)
+    for before, after in sorted(votes, key=lambda pair: (-votes[pair], len("".join(pair)))):
+        carriers = (stem for stem in stems if stem.startswith(before) and stem.endswith(after))
+        if _USUAL_WORDS.fullmatch(before + after) or len(list(islice(carriers, 2))) > 1:
+            return before, after
+    return "", ""
+
+
 def _labels(paths: list[Path], classes: set[str]) -> list[str]:
-    """Each file's class: what follows a usual or a shared prefix, as the ground truth spells it."""
+    """Each file's class, as the ground truth spells it: its name without what the files share, or a usual prefix."""
     spellings = {_spelled_alike(name): name for name in sorted(classes)}
-    names = [
-        found[1]
-        if (found := RESULT_NAME.fullmatch(path.name) or _SHORT_NAME.fullmatch(path.name))
-        else stem_of(path, ".txt")
-        for path in paths
-    ]
-    shared = os.path.commonprefix(names) if len(names) > 1 else ""  # noqa: RUF071
-    starts = [0, *(mark.end() for mark in re.finditer("[_-]", shared))]
-    start = next((at for at in starts if any(_spelled_alike(name[at:]) in spellings for name in names)), 0)
-    return [
-        name if name in classes else spellings.get(_spelled_alike(name), name)
-        for name in (name[start:] for name in names)
-    ]
+    stems = [stem_of(path, ".txt") for path in paths]
+    before, after = _affixes(stems, spellings)
+    shared = re.compile(f"{re.escape(before)}(.+){re.escape(after)}")
+    labels = []
+    for path, stem in zip(paths, stems, strict=True):
+        found = shared.fullmatch(stem) if before or after else None
+        found = found or RESULT_NAME.fullmatch(path.name) or _SHORT_NAME.fullmatch(path.name)
+        name = found[1] if found else stem
+        labels.append(name if name in classes else spellings.get(_spelled_alike(name), name))
+    return labels
+
+
+def _refuse_strays(paths: list[Path], labels: list[str], classes: set[str]) -> None:
+    """Among files with a prefix or a suffix, one that has none and is not named after a class."""
+    bare = {path: label for path, label in zip(paths, labels, strict=True) if label == stem_of(path, ".txt")}
+    strays = [path.name for path, label in bare.items() if label not in classes]
+    if strays and (usual := next((path for path in paths if path not in bare), None)):
+        raise OidsqlError(
+            f"{usual.parent} holds results by class, such as {usual.name}, but also {some(strays)}.\n"
+            "Name all the results alike, and move other text files out of the folder."
+        )
 
 
 def _are_by_class(given: GivenPredictions, paths: list[Path]) -> bool:
@@ -147,16 +171,15 @@ def results(given: GivenPredictions) -> list[Path]:
         paths = [path for path in given.files(".txt") if path.name != "classes.txt"]
     else:
         paths = [Path(given.value)] if is_path(given.value) and kind_of(Path(given.value)) == ".txt" else []
-    if named := [path for path in paths if RESULT_NAME.fullmatch(path.name)]:
-        return named
-    paths = [path for path in paths if "det_" in path.name and _SHORT_NAME.fullmatch(path.name)] or paths
-    return paths if _are_by_class(given, paths) else []
+    is_named = any(RESULT_NAME.fullmatch(path.name) for path in paths)
+    return paths if is_named or _are_by_class(given, paths) else []
 
 
 def _read_results(given: GivenPredictions) -> Source:
     reading, name = given.reading, str(given.value)
     paths = given.noted(given.folder, results(given)) if given.folder else [reading.files.find(given.role, name)]
-    labels = _labels(paths, _classes(given))
+    labels = _labels(paths, classes := _classes(given))
+    _refuse_strays(paths, labels, classes)
     if len(set(labels)) < len(labels):
         label = next(label for label in labels if labels.count(label) > 1)
         raise OidsqlError(f"{name} has several result files for {label!r}. Keep one set of results in a folder.")
