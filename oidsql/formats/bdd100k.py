@@ -1,4 +1,4 @@
-"""BDD100K, in Scalabel's JSON: a list of frames, or a folder with one for each video. Results score each label."""
+"""BDD100K, in Scalabel's JSON: a list of frames, or a folder with one for each video or image."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from oidsql.formats.reading.json_table import JsonTable, open_json
 from oidsql.formats.reading.source import Source, Truth
 from oidsql.model.errors import OidsqlError
 
-_FRAME_KEYS = re.compile(r'"(box2d|videoName|video_name)"\s*:')
+_FRAME_KEYS = re.compile(r'"(box2d|videoName|video_name)"\s*:|"frames"\s*:\s*\[\s*\{[^{}]*"objects"\s*:')
 # The benchmark ignores detections of the second class that fall on a box of the first.
 _DISTRACTORS = {"other person": "pedestrian", "other vehicle": "car", "trailer": "truck"}
 
@@ -67,8 +67,7 @@ def _is_frame(entry: object) -> bool:
 def _fits(given: Given) -> bool:
     if not isinstance(table := given.opened, JsonTable):
         return False
-    frames = table.first.get("frames")
-    return _is_frame(frames[0] if frames and isinstance(frames, list) else table.first)
+    return _is_frame(next(_frames(table.first), None))
 
 
 def _fits_folder(given: Given) -> bool:
@@ -86,14 +85,22 @@ def _tables(given: Given) -> Iterator[JsonTable]:
         yield table
 
 
-def _frames(table: JsonTable) -> Iterator[object]:
-    for entry in entries(table):
-        is_dataset = isinstance(entry, dict) and isinstance(entry.get("frames"), list)
-        yield from entry["frames"] if is_dataset else [entry]
+def _frames(entry: object) -> Iterator[object]:
+    """An entry is a frame or holds them. The first release gives an image's stem, and lists `objects` in one frame."""
+    if not isinstance(entry, dict) or not isinstance(entry.get("frames"), list):
+        yield entry
+        return
+    for frame in entry["frames"]:
+        if isinstance(frame, dict) and "objects" in frame and "name" in entry:
+            name = f"{entry['name']}".removesuffix(".jpg") + ".jpg"
+            yield {"name": name, "attributes": entry.get("attributes"), "labels": frame["objects"]}
+        else:
+            yield frame
 
 
 def _placed(table: JsonTable) -> Iterator[tuple[str, object]]:
-    return ((f"{table.name}, frame {number:,}", entry) for number, entry in enumerate(_frames(table), 1))
+    frames = chain.from_iterable(map(_frames, entries(table)))
+    return ((f"{table.name}, frame {number:,}", entry) for number, entry in enumerate(frames, 1))
 
 
 def _read(given: Given, distractors: dict[str, str]) -> Drawings:
@@ -119,7 +126,7 @@ def _read_truth(given: Given) -> Truth:
 
 
 def _read_predictions(given: Given) -> Source:
-    return _read(given, {}).predictions()
+    return _read(given, {}).predictions("BDD100K")
 
 
 FORMAT = Format(

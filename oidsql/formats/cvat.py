@@ -7,12 +7,11 @@ import re
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from oidsql.formats.format import Format, GivenTruth, Reader, is_path
+from oidsql.formats.format import Format, Given, Reader, is_path
 from oidsql.formats.reading.documents import head, numbers
 from oidsql.formats.reading.drawings import Corners, Drawings, Drawn, bounds, check_upright, unreadable
 from oidsql.formats.reading.files import kind_of
 from oidsql.formats.reading.parsed import LARGEST_FILE
-from oidsql.formats.reading.source import Truth
 from oidsql.formats.reading.xml_tree import parse_xml
 from oidsql.model.errors import OidsqlError
 
@@ -24,7 +23,7 @@ _GEOMETRY = {
 _NOT_ATTRIBUTES = {"label", "points", "rle", "rotation"}.union(*_GEOMETRY.values())
 
 
-def _export(given: GivenTruth) -> Path | None:
+def _export(given: Given) -> Path | None:
     """The file, the zip that CVAT gives it in, or the file of the folder that this unpacks to."""
     if not is_path(given.value):
         return None
@@ -81,7 +80,7 @@ def _add_image(drawings: Drawings, place: str, image: Element) -> None:
     drawings.add(place, name, name, size, facts, shapes)
 
 
-def _read(given: GivenTruth) -> Truth:
+def _read(given: Given) -> Drawings:
     path = _export(given)
     assert path
     root = parse_xml(given.reading.files, given.reading.files.find(given.role, path), LARGEST_FILE)
@@ -95,7 +94,12 @@ def _read(given: GivenTruth) -> Truth:
     drawings = Drawings(given.reading, str(path))
     for number, image in enumerate(root.findall("image"), 1):
         _add_image(drawings, f"{path}, image {number:,}", image)
-    return drawings.truth("cvat")
+    return drawings
 
 
-FORMAT = Format("cvat", truth=Reader(_export, _read), refines=("voc", "yolo", "text", "darknet"))
+FORMAT = Format(
+    "cvat",
+    truth=Reader(_export, lambda given: _read(given).truth("cvat")),
+    predictions=Reader(_export, lambda given: _read(given).predictions("CVAT")),
+    refines=("voc", "yolo", "text", "darknet"),
+)

@@ -58,6 +58,6 @@ def _read(given: Given) -> Drawings:
 FORMAT = Format(
     "kitti",
     truth=Reader(_fits, lambda given: _read(given).truth("kitti")),
-    predictions=Reader(_fits, lambda given: _read(given).predictions()),
+    predictions=Reader(_fits, lambda given: _read(given).predictions("KITTI")),
     refines=("yolo", "text", "darknet"),
 )

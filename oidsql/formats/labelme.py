@@ -9,12 +9,11 @@ from typing import Any
 
 import msgspec
 
-from oidsql.formats.format import Format, GivenTruth, Reader, is_path
+from oidsql.formats.format import Format, Given, Reader, is_path
 from oidsql.formats.reading.documents import checked, decoded, head
 from oidsql.formats.reading.drawings import Corners, Drawings, Drawn, bounds, unreadable
 from oidsql.formats.reading.files import kind_of
 from oidsql.formats.reading.parsed import stem_of
-from oidsql.formats.reading.source import Truth
 
 _KEYS = re.compile(r'"shapes"\s*:\s*\[|"imageData"\s*:')
 # One of those keys in the outermost object. A lone file could be any JSON, with such a key further in.
@@ -28,7 +27,8 @@ class Shape(msgspec.Struct):
     group_id: int | str | None = None
     description: str | None = None
     flags: dict[str, Any] | None = None
-    # X-AnyLabeling adds these two.
+    # X-AnyLabeling adds these three.
+    score: float | None = None
     attributes: dict[str, Any] | None = None
     difficult: bool | None = None
 
@@ -41,7 +41,7 @@ class Page(msgspec.Struct, rename="camel"):
     flags: dict[str, Any] | None = None
 
 
-def _fits(given: GivenTruth) -> bool:
+def _fits(given: Given) -> bool:
     if is_path(given.value) and not given.folder:
         path = Path(given.value).expanduser()
         return kind_of(path) == ".json" and bool(_OWN_KEYS.match(head(given.reading.files, path)))
@@ -60,7 +60,7 @@ def _corners(place: str, kind: str, points: list[list[float]]) -> Corners:
     return corners
 
 
-def _read(given: GivenTruth) -> Truth:
+def _read(given: Given) -> Drawings:
     drawings = Drawings(given.reading, str(given.value))
     folder, files = given.folder, given.reading.files
     for path in given.noted(folder, given.files(".json")) if folder else [files.find(given.role, given.value)]:
@@ -74,11 +74,18 @@ def _read(given: GivenTruth) -> Truth:
             own = {key: value for key, value in own.items() if value is not None}
             attributes = own | (shape.flags or {}) | (shape.attributes or {})
             corners, is_outline = _corners(place, kind, shape.points), kind != "rectangle"
-            shapes.append(Drawn(place, shape.label, corners, attributes, group=shape.group_id, is_outline=is_outline))
+            shapes.append(
+                Drawn(place, shape.label, corners, attributes, shape.score, group=shape.group_id, is_outline=is_outline)
+            )
         size = page.image_width, page.image_height
         drawings.add(str(path), stem_of(path, ".json"), page.image_path, size, page.flags or {}, shapes)
+    return drawings
+
+
+FORMAT = Format(
+    "labelme",
     # The folder is no full list: an image without shapes often has no file.
-    return drawings.truth("labelme", lists_images=False)
-
-
-FORMAT = Format("labelme", truth=Reader(_fits, _read), refines=("yolo", "text", "darknet"))
+    truth=Reader(_fits, lambda given: _read(given).truth("labelme", lists_images=False)),
+    predictions=Reader(_fits, lambda given: _read(given).predictions("LabelMe")),
+    refines=("yolo", "text", "darknet"),
+)

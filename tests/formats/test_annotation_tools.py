@@ -156,3 +156,24 @@ def test_shards_anywhere_in_a_name(tmp_path):
     assert shards("run@2/val.tfrecord") == ["run@2/val.tfrecord"]
     name = str(written(tmp_path / "val@2.tfrecord", ""))
     assert shards(name) == [name]
+
+
+@pytest.mark.parametrize("name", ["det_{}_test.txt", "{}_det.txt", "run3-{}.final.txt"])
+def test_results_by_class_under_any_shared_name(name, tmp_path):
+    classes, line = ("train", "sea otter", "cat"), "a 0.9 20 10 60 50"
+    truth = [{"image": "a", "class": label, "xyxy": NEAR} for label in classes]
+    for label in classes:
+        written(tmp_path / name.format(label.replace(" ", "_")), line)
+    assert oidsql.evaluate(truth, tmp_path, protocol="coco-bbox").summary["AP"] == pytest.approx(1)
+    written(tmp_path / "others.txt", line)
+    assert "but also 'others.txt'" in refusal(truth, tmp_path, protocol="coco-bbox")
+
+
+def test_bdd100k_with_a_file_for_each_image_and_cvat_as_predictions(tmp_path):
+    objects = [{"category": "car", "box2d": {"x1": 20, "y1": 10, "x2": 59, "y2": 49}}]
+    (truth := tmp_path / "truth").mkdir()
+    write_json(truth / "a.json", {"name": "a", "frames": [{"timestamp": 10000, "objects": objects}]})
+    box = '<box label="car" xtl="20" ytl="10" xbr="60" ybr="50"><attribute name="score">1</attribute></box>'
+    scored = written(tmp_path / "scored.xml", f'<annotations><image name="a.jpg">{box}</image></annotations>')
+    assert oidsql.evaluate(truth, scored).summary["AP"] == pytest.approx(1)
+    assert "CVAT annotations" in refusal(truth, cvat(tmp_path))

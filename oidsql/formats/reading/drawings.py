@@ -6,10 +6,10 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 
 import msgspec
 
+from oidsql.formats.reading.documents import numbers
 from oidsql.formats.reading.parsed import Places, parsed_source
 from oidsql.formats.reading.roles import plain
 from oidsql.formats.reading.source import Reading, Source, Truth
@@ -20,7 +20,6 @@ Corners = tuple[float, float, float, float]
 # Labels of regions in which no class is judged, and attributes that make a box such a region for its own class.
 _REGIONS = ("dontcare", "ignore", "ignored", "ignoreregion", "ignoredregion")
 _CROWDS = ("crowd", "iscrowd", "ignore", "ignored")
-_plain = lru_cache(maxsize=4096)(plain)
 
 
 class Drawn(msgspec.Struct):
@@ -56,7 +55,20 @@ def _text(value: object) -> str | None:
 
 
 def _is_set(attributes: Mapping[str, object], names: Sequence[str]) -> bool:
-    return any(_plain(key) in names and str(value).lower() in ("true", "1", "yes") for key, value in attributes.items())
+    return any(plain(key) in names and str(value).lower() in ("true", "1", "yes") for key, value in attributes.items())
+
+
+def _score(shape: Drawn, tool: str) -> float:
+    """Its own, or its one attribute that is named like a score."""
+    if shape.score is not None:
+        return shape.score
+    written = [str(value) for key, value in shape.attributes.items() if plain(key) in ("score", "confidence")]
+    if len(found := numbers(written)) != 1:
+        raise OidsqlError(
+            f"{shape.place} has no score, so these look like {tool} annotations.\n"
+            "Name the ground truth first, then the predictions, which need a score for each box."
+        )
+    return found[0]
 
 
 def _whole_objects(shapes: list[Drawn]) -> Iterable[Drawn]:
@@ -130,20 +142,18 @@ class Drawings:
             raise OidsqlError(f"{self.name} has no boxes, only {kinds}. Give an export with boxes.")
         return [f"Shapes that are no boxes were left out of the ground truth: {kinds}."] if kinds else []
 
-    def predictions(self) -> Source:
+    def predictions(self, tool: str) -> Source:
         self._left_out()
-        for _, shape in self.shapes:
-            if shape.score is None:
-                raise OidsqlError(f"{shape.place} has no score. Name the ground truth first, then the predictions.")
-        return self._source(self.shapes, {"score": ("double", [shape.score for _, shape in self.shapes])})
+        scores = [_score(shape, tool) for _, shape in self.shapes]
+        return self._source(self.shapes, {"score": ("double", scores)})
 
     def truth(self, format_name: str, *, lists_images: bool = True) -> Truth:
         notes = [*self.notes, *self._left_out()]
         labels = dict.fromkeys(shape.label for _, shape in self.shapes)
-        classes = [label for label in labels if _plain(label) not in _REGIONS]
+        classes = [label for label in labels if plain(label) not in _REGIONS]
         shapes, regions = [], []
         for image_id, shape in self.shapes:
-            if _plain(shape.label) in _REGIONS:
+            if plain(shape.label) in _REGIONS:
                 regions.append(shape.label)
                 shapes += [(image_id, msgspec.structs.replace(shape, label=name, is_crowd=True)) for name in classes]
             else:
