@@ -14,6 +14,7 @@ from oidsql.formats import (
     lvis,
     omnilabel,
     relationships,
+    saved_json,
     table,
     text,
     tfrecord,
@@ -41,7 +42,7 @@ FORMATS = (
     text.FORMAT,
     tfrecord.FORMAT,
     ultralytics.FORMAT,
-    ultralytics.SAVED_JSON,
+    saved_json.FORMAT,
     voc.FORMAT,
     yolo.FORMAT,
 )

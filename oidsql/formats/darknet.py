@@ -14,8 +14,12 @@ from oidsql.model.errors import OidsqlError, count, some
 NAMES = "obj.names"
 
 
+def _names_file(root: Path) -> Path:
+    return root / NAMES if (root / NAMES).is_file() else root / "data" / NAMES
+
+
 def _fits(given: GivenTruth) -> bool:
-    if not given.folder or not (given.folder / NAMES).is_file():
+    if not given.folder or not _names_file(given.folder).is_file():
         return False
     return yolo.fits_truth(given) and not (text.FORMAT.truth and text.FORMAT.truth.fits(given))
 
@@ -24,7 +28,7 @@ def _read(given: GivenTruth) -> Truth:
     reading, truth = given.reading, yolo.read_truth(given)
     if given.classes:
         return truth
-    path = reading.files.find("class list", Path(given.value, NAMES))
+    path = reading.files.find("class list", _names_file(Path(given.value)))
     # A line's place is its class's number, so a blank line still counts.
     names = [line.strip() or str(number) for number, line in enumerate(reading.files.text(path).rstrip().splitlines())]
     used = {label for (label,) in reading.db.values(DistinctLabels(truth.objects[0].select))}

@@ -6,17 +6,16 @@ import re
 
 from oidsql.formats import yolo
 from oidsql.formats.format import Format, Given, GivenPredictions, GivenTruth, Reader
+from oidsql.formats.reading.documents import first_lines
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 def _starts_as_text(given: Given) -> bool:
     """Whether the first line is short, and has a name or pixels. The reading itself is chosen from all the lines."""
-    for path in yolo.label_files(given):
-        if line := re.search(r"^[ \t]*([^#\s].*)", given.reading.files.head(path), re.MULTILINE):
-            words = line[1].split()
-            numbers = [float(word) for word in words if _NUMBER.fullmatch(word)]
-            return len(numbers) <= 6 and (len(numbers) < len(words) or max(numbers[2:5], default=0) > 2)
+    for words in first_lines(given.reading.files, yolo.label_files(given)):
+        numbers = [float(word) for word in words if _NUMBER.fullmatch(word)]
+        return len(numbers) <= 6 and (len(numbers) < len(words) or max(numbers[2:5], default=0) > 2)
     return False
 
 

@@ -1,4 +1,4 @@
-"""Ultralytics: a `data.yaml` or a dataset's root, whose images define the set; and the output of `save_json`."""
+"""Ultralytics: a `data.yaml` or a dataset's root, whose images define the set."""
 
 from __future__ import annotations
 
@@ -9,17 +9,15 @@ from typing import Any
 from oidsql.engine.relations import AllRows
 from oidsql.engine.step import Query, Step
 from oidsql.formats import voc, yolo
-from oidsql.formats.format import Format, GivenPredictions, GivenTruth, Reader, is_path
-from oidsql.formats.reading.box_lines import BoxLines, DistinctLabels, Layout, LineBoxes
+from oidsql.formats.format import Format, GivenTruth, Reader, is_path
+from oidsql.formats.reading.box_lines import BoxLines, Layout, LineBoxes
+from oidsql.formats.reading.documents import first_lines
 from oidsql.formats.reading.files import kind_of
-from oidsql.formats.reading.json_table import JsonTable
-from oidsql.formats.reading.rows import Columns
 from oidsql.formats.reading.source import Reading, Source, Truth
 from oidsql.formats.sides.class_list import numbered_classes
 from oidsql.formats.sides.data_yaml import YAML, class_names, read_settings
 from oidsql.formats.sides.pictures import SUFFIXES, Pictures, pictures_in
-from oidsql.model.errors import OidsqlError, QueryError, count, some
-from oidsql.model.schema import COCO_IDS
+from oidsql.model.errors import OidsqlError, count
 
 SMALLEST_SIDE = 10
 _SPLITS = ("images/val", "images/valid", "val/images", "valid/images")
@@ -99,6 +97,20 @@ def _line_size(path: Path, settings: dict[str, Any]) -> int:
     raise OidsqlError(f"{path}: `kpt_shape` must be two whole numbers, such as [17, 3].")
 
 
+def _shown_layout(lines: BoxLines, *, is_stated: bool) -> tuple[int, str]:
+    """Without a `kpt_shape`: how many numbers follow every class, or else the box format for polygons.
+
+    Under a YAML file, which `is_stated` says there is, a line of a wrong length only leaves its image out.
+    """
+    if is_stated and len(next(first_lines(lines.reading.files, lines.paths), ())) < 7:
+        return 0, "cxcywh"
+    layout = Layout(lines)
+    if is_stated and len(layout.seen["sizes"]) > 1:
+        return 0, "xyxy" if layout.stated == "xyxy" else "cxcywh"
+    polygons = layout.long_lines()
+    return 0 if polygons else max(layout.seen["sizes"], default=0), polygons
+
+
 def _read_truth(given: GivenTruth) -> Truth:
     reading, name = given.reading, str(given.value)
     names: list[str] = []
@@ -124,11 +136,8 @@ def _read_truth(given: GivenTruth) -> Truth:
         )
     label_paths = given.noted(Path(name), list(files.values()))
     lines = BoxLines(reading, name, label_paths, list(files), has_score=False)
-    if not path:  # Nothing states a kpt_shape, so the lines must show it.
-        layout = Layout(lines)
-        size = 0 if layout.long_lines() else max(layout.seen["sizes"], default=0)
-
-    boxes = LineBoxes(lines.table, polygons="" if size else "cxcywh")
+    size, polygons = (size, "") if size else _shown_layout(lines, is_stated=path is not None)
+    boxes = LineBoxes(lines.table, polygons=polygons)
     corrupt = CorruptLabels(boxes, len(names), size)
     for row in reading.db.rows(corrupt):
         faults[row["image_id"]] = f"{lines.place(row['file_index'], row['line'])}: {row['fault']}"
@@ -147,53 +156,12 @@ def _read_truth(given: GivenTruth) -> Truth:
     return truth
 
 
-def _fits_saved(given: GivenPredictions) -> bool:
-    if given.truth_format != "ultralytics" or given.sections or not isinstance(table := given.table(), JsonTable):
-        return False
-    return table.first.keys() >= {"file_name", "category_id", "bbox", "score"}
-
-
-def _numbering(given: GivenPredictions, written: list[str]) -> dict[str, str]:
-    """`save_json` adds 1 to each class, except on COCO's own splits, where it writes COCO's ids."""
-    name, reading = given.table().name, given.reading
-    if odd := [label for label in written if not label.isdecimal() or int(label) == 0]:
-        raise OidsqlError(
-            f"{name} looks like Ultralytics' save_json, which numbers classes from 1, but has {some(odd)}.\n"
-            "Pass --class-map 0 to take them as they are, or --class-map names."
-        )
-    if path := _yaml_of(given.truth):
-        split = _splits(path, read_settings(reading.files, path))[0]
-        if "coco" in str(split) and split.name in ("val2017.txt", "test-dev2017.txt"):
-            return {str(number): str(index) for index, number in enumerate(COCO_IDS)}
-    elif len(reading.db.values(DistinctLabels(AllRows("class_keys")))) == len(COCO_IDS):
-        raise OidsqlError(
-            f"The classes of {name} may have COCO's ids, or be numbered from 1.\n"
-            "Pass --class-map coco91 or --class-map -1, or give the data.yaml as the ground truth."
-        )
-    return {label: str(int(label) - 1) for label in written}
-
-
-def _read_saved(given: GivenPredictions) -> Source:
-    reading, table = given.reading, given.table()
-    rows = Columns(reading, table)
-    # Its image_id has lost any leading zeros.
-    rows.header.take("image_id")
-    rows.add("image_id", table.names.index("file_name"), "id")
-    rows.need("score")
-    rows.need("label")
-    rows.take_box()
-    source = rows.source("detections")
-    if reading.options.class_map is not None:
-        return yolo.with_dataset_ids(source, {})
-    saved = reading.db.unique("saved_json")
-    try:
-        reading.db.store(saved, source.select)
-    except QueryError as error:
-        raise table.explain(error) from None
-    source.select = AllRows(saved)
-    written = sorted(label for (label,) in reading.db.values(DistinctLabels(source.select)) if label)
-    return yolo.with_dataset_ids(source, _numbering(given, written))
+def is_coco_split(reading: Reading, truth: Any) -> bool | None:
+    """Whether `save_json` writes COCO's class ids for this ground truth. None if it has no YAML file to tell by."""
+    if not (path := _yaml_of(truth)):
+        return None
+    split = _splits(path, read_settings(reading.files, path))[0]
+    return "coco" in str(split) and split.name in ("val2017.txt", "test-dev2017.txt")
 
 
 FORMAT = Format("ultralytics", truth=Reader(_fits_truth, _read_truth), refines=("yolo", "text", "darknet"))
-SAVED_JSON = Format("ultralytics", predictions=Reader(_fits_saved, _read_saved), is_tabular=True, refines=("table",))

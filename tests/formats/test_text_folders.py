@@ -58,6 +58,8 @@ def test_each_layout_gives_the_same_box(truth, predictions, options, tmp_path):
         (f"0 {BOX} 0.9", "", "name the ground truth first"),
         (f"0 {BOX} 0.7 0.3 0.71 0.31", "", "keypoints or a polygon"),
         (f"0 {BOX}\n0 {BOX} 0.7 0.3 2 0 0 0", "", "line 2 has 11 values"),
+        ("cat,20,20,60,40", "", "commas"),
+        (f"0 {BOX}", "0 0.6 0.2 0.8 0.2 0.7 0.4 0.6 0.4\n0 0 0 0.1 0 0.1 0.1 0 0.1 0 0.05", "save_conf"),
         ("cat 20 20 60 40", "", "--truth-box-format xywh"),
         ("cat 0.2 0.2 0.3 0.3", "", "--truth-box-format xyxy"),
     ],
@@ -111,3 +113,53 @@ def test_a_darknet_root_names_its_classes(tmp_path):
         assert [row["name"] for row in run.class_rows if row["ap"]] == [name]
     write(tmp_path, {"set/obj.names": "cat\n"})
     assert "has 1 name, numbered from 0, but the labels also use '2'" in refusal(*given, images=SIZES)
+
+
+def test_line_endings_do_not_choose_the_protocol(tmp_path):
+    given = pair(tmp_path, "cat 1 1 9 9\rcat 20 20 60 40\r", "cat 0.9 1 1 9 9")
+    assert "mAP" in oidsql.evaluate(*given, truth_box_format="xyxy", box_format="xyxy").summary
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"data/obj/a.txt": f"0 {BOX}", "data/obj.names": "cat", "train.txt": "data/obj/a.jpg"},
+        {"obj_train_data/one/a.txt": f"0 {BOX}", "obj_train_data/two/b.txt": "", "obj.names": "cat"},
+        {"obj_Night_data/a.txt": f"0 {BOX}", "Night.txt": "data/a.jpg", "Validation.txt": ""},
+        {"a.txt": f"0 {BOX}", "labels.txt": "cat\nsea otter"},
+    ],
+)
+def test_darknet_roots(files, tmp_path):
+    write(tmp_path / "set", files)
+    write(tmp_path, {"out/a.txt": f"0 {BOX} 1"})
+    assert ap(tmp_path / "set", tmp_path / "out", images=SIZES) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("line", "box_format"),
+    [
+        (f"0 {BOX} 0.7 0.3 2 0.7 0.3 2", None),
+        (f"0 {BOX} 0.7 0.3 0.7 0.3", "cxcywh"),
+        ("0 0.6 0.2 0.8 0.2 0.8 0.4 0.6 0.4", "xyxy"),
+    ],
+)
+def test_long_lines_under_a_yaml_file_without_kpt_shape(line, box_format, tmp_path):
+    files = {"data.yaml": "val: images\nnames: [cat]", "images/a.png": None, "labels/a.txt": line}
+    write(tmp_path, files | {"run/a.txt": f"0 {BOX} 1"})
+    assert ap(tmp_path, tmp_path / "run", truth_box_format=box_format) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("truth", "has_file_name", "number"), [("labels", True, 2), ("labels", True, 1), ("", False, 2), ("", False, 1)]
+)
+def test_save_json_is_numbered_as_the_images_show(truth, has_file_name, number, tmp_path):
+    write(tmp_path, {"data.yaml": "val: images\nnames: [cat, dog, fox]"})
+    saved = []
+    for image in (7, 8):
+        write(tmp_path, {f"images/00{image}.png": None, f"labels/00{image}.txt": f"1 {BOX}"})
+        named = {"file_name": f"00{image}.png"} if has_file_name else {}
+        saved.append({"image_id": image, "category_id": number, "bbox": [120, 20, 40, 20], "score": 0.5} | named)
+    options = {"images": tmp_path / "images"} if truth else {}
+    assert ap(tmp_path / truth, saved, **options) == pytest.approx(1)
+    if truth:
+        assert "--class-map -1" in refusal(tmp_path / truth, [row | {"category_id": 9} for row in saved], **options)

@@ -146,12 +146,19 @@ class Layout:
         row = self.db.row(OddLine(self.lines.table, [size + self.has_score for size in sizes]))
         numbers, wanted = row["numbers"], "a class, a score and" if self.has_score else "a class and"
         advice = "Correct or remove the line."
+        if re.search(r"\d[,;|]|[,;|] ?[-.\d]", row["label"]):
+            return OidsqlError(
+                f"{self.lines.place(row['file_index'], row['line'])} has commas, semicolons or bars among its values, "
+                f"as in {row['label'][:60]!r}.\nSeparate the values with spaces, and write decimals with a point."
+            )
         if self.has_score and numbers == 4:
             advice = "It has no score. Ultralytics writes one only with save_conf=True."
         elif self.has_score and numbers == 6:
             advice = "One more may be an angle or a track number. Write upright boxes and their scores alone."
         elif numbers == 5:
             advice = "If one is a score, name the ground truth first, then the predictions. Otherwise remove it."
+        if self.has_score and numbers >= 6 and numbers % 2 == 0 and not self.seen["named"]:
+            advice += " If it is a polygon, it has no score. Ultralytics writes one only with save_conf=True."
         if self.seen["named"] and numbers > 4 + self.has_score:
             advice += " If a class name ends in a number, list the names with --classes."
         return OidsqlError(
