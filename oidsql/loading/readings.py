@@ -9,8 +9,9 @@ from oidsql.engine.database import Database
 from oidsql.engine.relations import constant_rows
 from oidsql.engine.step import Chosen, Step
 from oidsql.formats.reading.rows import BOX_FORMATS
-from oidsql.loading import class_maps
-from oidsql.model.dataset import Dataset, Placing, TableFacts
+from oidsql.loading import box_fit, class_maps
+from oidsql.loading.box_fit import Form, as_given
+from oidsql.model.dataset import Dataset, Placing
 from oidsql.model.errors import OidsqlError, count
 from oidsql.model.geometry import Geometry
 from oidsql.model.results import Row
@@ -33,7 +34,6 @@ LETTERS = {
     "xwyh": "left, width, top, height",
     "cxwcyh": "centre x, width, centre y, height",
 }
-Form = tuple[str, tuple[int, ...]]
 
 
 class Sample(Value, frozen=True):
@@ -78,12 +78,6 @@ class Interpretation(Value, frozen=True):
     image_rule: str = ""
 
 
-def as_given(table: TableFacts, option: str | None) -> tuple[str, list[str]]:
-    """The format that a table was read in, and its box columns, back in the order in which they were given."""
-    name = option or table.box_format or ""
-    return name, [table.box_columns[BOX_FORMATS[name][1].index(place)] for place in range(4)]
-
-
 def _sample(data: Dataset, geometry: Geometry) -> Sample:
     name, values = as_given(data.detections, data.fixes.get("box_format"))
     truth_name, truth_values = as_given(data.objects, data.fixes.get("truth_box_format"))
@@ -120,7 +114,7 @@ def _fits(db: Database, data: Dataset, sample: Sample) -> dict[Interpretation, R
     return {Interpretation(*(row[name] for name in Interpretation.__struct_fields__)): row for row in db.rows(step)}
 
 
-def _in_words(best: Interpretation, given: Interpretation) -> tuple[list[str], str]:
+def _in_words(best: Interpretation, given: Interpretation, verb: str = "Pass") -> tuple[list[str], str]:
     """What seems to be so, and what to do."""
     signs, flags, edits = [], [], []
     if best.truth_box_format != given.truth_box_format:
@@ -145,8 +139,17 @@ def _in_words(best: Interpretation, given: Interpretation) -> tuple[list[str], s
         flags.append("--image-ids file")
     elif best.image_rule:
         signs.append(f"the image ids seem to be one too {'low' if best.image_rule == '+1' else 'high'}")
-        edits.append("Number the images as the ground truth does.")
-    return signs, " ".join([*edits, *[f"Pass {' '.join(flags)}, or correct the file."] * bool(flags)])
+        edits.append(RENUMBER)
+    return signs, " ".join([*edits, *[f"{verb} {' '.join(flags)}, or correct the file."] * bool(flags)])
+
+
+def _blames_other_side(one: Interpretation, other: Interpretation, given: Interpretation) -> bool:
+    """Whether one changes the ground truth's box format, the other the predictions', and nothing else differs."""
+    changes = {
+        (side.box_format != given.box_format, side.truth_box_format != given.truth_box_format) for side in (one, other)
+    }
+    is_alike = one.replace(box_format=other.box_format, truth_box_format=other.truth_box_format) == other
+    return is_alike and changes == {(True, False), (False, True)}
 
 
 def check_readings(db: Database, data: Dataset, geometry: Geometry) -> list[str]:
@@ -161,15 +164,29 @@ def check_readings(db: Database, data: Dataset, geometry: Geometry) -> list[str]
         fit = fits[reading]["share"] * (fits[reading]["overlap"] or 0)
         return fit * 0.9**changes, reading.class_map in ("+1", "-1"), repr(reading)
 
-    best = max(fits, key=merit, default=given)
-    if best == given:
+    def works(reading: Interpretation) -> bool:
+        fit = fits[reading]
+        finds_more = fit["found"] >= max(2, now["found"] * 1.2) and fit["share"] >= max(0.2, 2.5 * now["share"])
+        return bool(finds_more and fit["overlap"] >= TIGHT)
+
+    def oddities(reading: Interpretation) -> int:
+        formats = {"objects": reading.truth_box_format, "detections": reading.box_format}
+        return sum(box_fit.oddities(db, data, kind, name) for kind, name in formats.items())
+
+    best, now = max(fits, key=merit, default=given), fits.get(given, {"share": 0.0, "found": 0})
+    if best == given or not works(best):
         return []
-    found, now = fits[best], fits.get(given, {"share": 0.0, "found": 0})
-    if found["found"] < max(2, now["found"] * 1.2) or found["share"] < max(0.2, 2.5 * now["share"]):
-        return []
-    if found["overlap"] < TIGHT:
-        return []
-    signs, remedy = _in_words(best, given)
+    # Misreading the right side as the wrong one is misread makes them agree too, and can even find more.
+    rivals = [reading for reading in fits if _blames_other_side(reading, best, given) and works(reading)]
+    if rival := max(rivals, key=merit, default=None):
+        best, rival = sorted((best, rival), key=oddities)
+    found, (signs, remedy) = fits[best], _in_words(best, given)
+    if rival:
+        other_signs, other_remedy = _in_words(rival, given, "For that, use")
+        remedy += (
+            f"\nThey also find {fits[rival]['found']:,} if instead {', and '.join(other_signs)}. "
+            f"That is no likelier, and can give another figure. {other_remedy}"
+        )
     evidence = (
         f"In a sample they find {count(now['found'], 'box')} as given, and {found['found']:,} when read that way."
     )

@@ -2,59 +2,60 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from oidsql.engine.database import Database
-from oidsql.engine.step import Chosen, Step
-from oidsql.formats.reading.rows import BOX_FORMATS
-from oidsql.loading.readings import LETTERS, Form, as_given
-from oidsql.model.dataset import Dataset, Placing
+from oidsql.engine.step import Chosen
+from oidsql.loading import box_fit
+from oidsql.loading.box_fit import FEWEST_OUTSIDE, leaves_images
+from oidsql.loading.readings import LETTERS
+from oidsql.model.dataset import Dataset
 from oidsql.model.errors import OidsqlError, count
 from oidsql.model.protocol import Protocol
 from oidsql.model.results import Row
 
-FIRST_ROWS = 2000
-# Boxes are misread if this share of them, and at least this many, leave their image, and next to none do otherwise.
-OUTSIDE, FEWEST_OUTSIDE = 0.15, 3
 
-
-class BoxFit(Step, frozen=True):
-    template = "check/box_fit"
-    kind: str
-    values: list[str]
-    formats: Mapping[str, Form]
-    units: str
-    placing: Placing
-    most_rows: int = FIRST_ROWS
-
-
-def _fit(db: Database, data: Dataset, kind: str, *, tries_others: bool) -> tuple[Row, list[Row]]:
+def _better(db: Database, data: Dataset, kind: str) -> tuple[Row, list[Row]]:
     """How a table's boxes fit their images as they were read, and the other ways in which next to all of them do."""
-    table, option = data.table(kind), data.fixes.get("box_format" if kind == "detections" else "truth_box_format")
-    name, values = as_given(table, option)
-    names = [name, *(("xyxy", "xywh", "cxcywh", "yxhw", "yxyx") if tries_others and not option else ())]
-    formats = {name: BOX_FORMATS[name] for name in names}
-    rows = db.rows(BoxFit(kind, values, formats, table.units, Placing(table.box_format, False, 0)))
-    rows.sort(key=lambda row: (names.index(row["box_format"]), row["is_swapped"]))
-    others = [row for row in rows[1:] if row["box_format"] == name or not row["is_swapped"]]
-    return rows[0], [row for row in others if row["outside"] <= 0.01 * row["boxes"]]
+    names = () if box_fit.OPTIONS[kind] in data.fixes else ("xyxy", "xywh", "cxcywh", "yxhw", "yxyx")
+    given, *rows = box_fit.fits(db, data, kind, names)
+    others = [row for row in rows if row["box_format"] == given["box_format"] or not row["is_swapped"]]
+    return given, [row for row in others if row["outside"] <= 0.01 * row["boxes"]]
 
 
-def _leaves_images(fit: Row) -> bool:
-    return bool(fit["sized"] and fit["outside"] >= max(FEWEST_OUTSIDE, OUTSIDE * fit["sized"]))
+def _misread(db: Database, data: Dataset, fault: str, given: str, better: str) -> OidsqlError:
+    """The remedy covers the predictions too, if they show the same fault."""
+    flags = f"--truth-box-format {better}"
+    if data.detections.rows and data.detections.box_format and "box_format" not in data.fixes:
+        predicted, ways = _better(db, data, "detections")
+        is_outside = (leaves_images(predicted) or not predicted["sized"]) and (ways or predicted["outside"])
+        if better == "xyxy":
+            is_alike = box_fit.may_be_corners(predicted) or (
+                leaves_images(predicted) and predicted["box_format"] == given
+            )
+        else:
+            is_alike = bool(is_outside) and predicted["box_format"] == given
+        flags += f" --box-format {better}" * is_alike
+    return OidsqlError(
+        f"{fault}\nIf they are right, confirm it with --truth-box-format {given}. Otherwise pass {flags}."
+    )
 
 
 def _check_boxes(db: Database, data: Dataset, protocol: Protocol) -> list[str]:
-    fit, warnings = _fit(db, data, "objects", tries_others=False)[0], []
+    fit, warnings = box_fit.fits(db, data, "objects")[0], []
     if fit["no_area"] * 2 > fit["boxes"] and protocol.matching.sized_lanes:
         warnings.append(
             f"{fit['no_area']:,} of the first {count(fit['boxes'], 'annotation')} have an area of 0, which the figures "
             "by size go by, as in the reference. Remove the area, or write the right one."
         )
-    if not _leaves_images(fit):
+    if not leaves_images(fit):
+        if box_fit.truth_has_corners(db, data, fit):
+            fault = (
+                f"In each of the ground truth's first {fit['boxes']:,} boxes the width is at least x and the height at "
+                f"least y, so their four values seem to be {LETTERS['xyxy']}."
+            )
+            raise _misread(db, data, fault, fit["box_format"], "xyxy")
         return warnings
     fault = f"{fit['outside']:,} of the first {count(fit['boxes'], 'box')} of the ground truth leave their image"
-    better = next(iter(_fit(db, data, "objects", tries_others=True)[1]), None)
+    better = next(iter(_better(db, data, "objects")[1]), None)
     if better is None:
         return [*warnings, f"{fault}. Check the image sizes, and the box format."]
     if better["is_swapped"]:
@@ -62,16 +63,8 @@ def _check_boxes(db: Database, data: Dataset, protocol: Protocol) -> list[str]:
         if not data.reads_image_sizes(protocol.geometry):
             return [*warnings, f"{fault} No figure depends on them, but slices by shape do."]
         raise OidsqlError(f"{fault}\nCorrect the image sizes, or give the right ones with --images.")
-    flags = f"--truth-box-format {better['box_format']}"
-    if data.detections.rows and data.detections.box_format:
-        predicted, ways = _fit(db, data, "detections", tries_others=True)
-        is_alike = predicted["box_format"] == fit["box_format"] and "box_format" not in data.fixes
-        if is_alike and (_leaves_images(predicted) or not predicted["sized"]) and (ways or predicted["outside"]):
-            flags += f" --box-format {better['box_format']}"
-    raise OidsqlError(
-        f"{fault}, and next to none do if their four values are {LETTERS[better['box_format']]}.\n"
-        f"If they are right, confirm it with --truth-box-format {fit['box_format']}. Otherwise pass {flags}."
-    )
+    fault = f"{fault}, and next to none do if their four values are {LETTERS[better['box_format']]}."
+    raise _misread(db, data, fault, fit["box_format"], better["box_format"])
 
 
 def check_truth(db: Database, data: Dataset, protocol: Protocol) -> list[str]:

@@ -1,5 +1,6 @@
 -- box_fit: how many of a table's first boxes are inverted or leave their image: in each format, and with the image's
--- width and height swapped. Also how many have an area of 0 but a box that has one.
+-- width and height swapped. Also how many have an area of 0 but a box that has one, and how many are `ordered`: the
+-- third and fourth value are no less than the first and second.
 -- Grain: one row per `box_format` and `is_swapped`.
 -- Reads: `input_images`, and `input_objects` or `input_detections`
 {% from "macros/readings.jinja" import read_as %}
@@ -25,6 +26,7 @@ select
     is_swapped,
     count(*) as boxes,
     count(*) filter (where area = 0 and width * height > 0) as no_area,
+    count(*) filter (where value_2 >= value_0 and value_3 >= value_1) as ordered,
     count(across + down) as sized,
     count(*) filter (where width < 0 or height < 0 or least(x_min / across, y_min / down) < -0.02 or greatest(x_max / across, y_max / down) > 1.02) as outside
 from (

@@ -12,10 +12,12 @@ COCO_IDS = [number for number in range(1, 91) if number not in (12, 26, 29, 30, 
 
 
 def advice(message):
-    """The options that a refusal tells the user to pass."""
+    """The options that a refusal tells the user to pass, without any less likely ones on a further line."""
     return {
         name.replace("-", "_"): value
-        for name, value in re.findall(r"--([a-z-]+) ([^\s,.]+)", message.lower().rpartition("pass ")[2])
+        for name, value in re.findall(
+            r"--([a-z-]+) ([^\s,.]+)", message.lower().rpartition("pass ")[2].partition("\n")[0]
+        )
     }
 
 

@@ -4,7 +4,7 @@ import copy
 import random
 
 import pytest
-from support import LEFT, Scene, random_scene, refusal
+from support import LEFT, Scene, random_scene, refusal, write_csv
 
 import oidsql
 from oidsql.loading import diagnosis
@@ -178,3 +178,45 @@ def test_a_run_that_an_earlier_release_accepted_still_verifies(tmp_path, monkeyp
         patch.setattr(diagnosis, "check_scores", lambda *_: [])
         oidsql.evaluate(truth, results, out=tmp_path / "run")
     assert all(check["ok"] for check in oidsql.verify(tmp_path / "run"))
+
+
+def as_tables(folder, rows, true_header, true_form, header, form):
+    """The scene as two CSV files, which give no image sizes."""
+    truth, results = scene(rows)
+    boxes = [[item["image_id"], item["category_id"], *true_form(*item["bbox"])] for item in truth["annotations"]]
+    found = [[item["image_id"], item["category_id"], item["score"], *form(*item["bbox"])] for item in results]
+    return (
+        write_csv(folder / "truth.csv", ["image", "class", *true_header.split()], boxes),
+        write_csv(folder / "found.csv", ["image", "class", "score", *header.split()], found),
+    )
+
+
+SIZES, CORNERS = "x y w h", "xmin ymin xmax ymax"
+
+
+@pytest.mark.parametrize(
+    ("headers", "likelier", "other"),
+    [
+        ((SIZES, CORNERS), "--truth-box-format xyxy", "--box-format xywh"),
+        ((CORNERS, SIZES), "--box-format xyxy", "--truth-box-format xywh"),
+    ],
+)
+def test_where_either_side_can_be_wrong_both_are_named_and_the_likelier_first(headers, likelier, other, tmp_path):
+    message = refusal(
+        *as_tables(tmp_path, 10, headers[0], FORMS["xyxy"], headers[1], FORMS["xyxy"]), protocol="coco-bbox"
+    )
+    assert message.index(f"Pass {likelier}") < message.index(f"use {other}")
+
+
+@pytest.mark.parametrize(("header", "more"), [(CORNERS, "."), (SIZES, " --box-format xyxy.")])
+def test_corners_in_the_ground_truth_show_without_image_sizes(header, more, tmp_path):
+    files = as_tables(tmp_path, 100, SIZES, FORMS["xyxy"], header, FORMS["xyxy"])
+    assert refusal(*files, protocol="coco-bbox").endswith(f"pass --truth-box-format xyxy{more}")
+    assert "Refused" not in answer(*files, protocol="coco-bbox", truth_box_format="xywh", box_format="xywh")
+
+
+@pytest.mark.parametrize(
+    "form", [lambda x, y, w, h: [x / 9, y / 9, w + 300, h + 300], lambda x, y, w, h: [99, 99, 100 + w / 9, h + 99]]
+)
+def test_large_or_steady_objects_are_not_taken_for_corners(form, tmp_path):
+    assert oidsql.evaluate(*as_tables(tmp_path, 100, SIZES, form, SIZES, form), protocol="coco-bbox").headline > 0.9
