@@ -12,7 +12,7 @@ from oidsql.model.errors import OidsqlError, count, some
 from oidsql.model.protocol import Judging, Protocol
 from oidsql.model.results import Scores
 
-# Below this AP at IoU 0.5 the other readings are tried, and below the second a result is never given without a word.
+# Below this AP at IoU 0.5 the other readings are tried. If it or the headline is below the second, there is a warning.
 SUSPICIOUS, NEAR_ZERO = 0.35, 0.03
 # With fewer boxes or detections than this, no reading can be told from another.
 FEWEST_ROWS = 3
@@ -132,6 +132,26 @@ def _check_fractions(db: Database, data: Dataset) -> None:
         )
 
 
+def _check_score_column(db: Database, data: Dataset) -> list[str]:
+    """Only the order of the scores counts, so any other column in their place gives a plausible figure."""
+    lowest, highest = (data.detections.findings.get(name, 0) for name in ("lowest_score", "highest_score"))
+    if highest <= 1 or lowest == highest:
+        return []
+    if lowest % 1 == highest % 1 == 0 and db.row(Chosen("check/whole_scores"))["are_whole"]:
+        fault = f"Every score is a whole number, from {lowest:g} to {highest:g}, as track, class or row numbers are."
+    elif highest > 100:
+        fault = f"The scores run from {lowest:g} to {highest:g}, as coordinates or areas do."
+    else:
+        return []
+    return [f"{fault} If they are not confidences, AP is wrong: name the right column with --columns Score=NAME."]
+
+
+def _what_was_tried(data: Dataset) -> str:
+    tried = "Other box formats on either side, units, network frames, class numberings and image ids fit no better."
+    said = [f"--{name.replace('_', '-')}" for name in data.fixes if name != "expand_predictions"]
+    return f"{tried} No other value was tried for {', '.join(said)}." if said else tried
+
+
 def check_scores(db: Database, data: Dataset, protocol: Protocol, scores: Scores) -> list[str]:
     tallies, table, geometry = scores.tallies, data.detections, protocol.geometry
     written = tallies.get("written twins", 0)
@@ -141,20 +161,26 @@ def check_scores(db: Database, data: Dataset, protocol: Protocol, scores: Scores
             "parent class, and expanding "
             "again would count those twice.\nPass --expanded boxes."
         )
-    warnings, quality = truth_checks.check_truth(db, data, protocol), _quality(protocol, scores)
-    if not table.rows or not table.box_format or not data.objects.box_format or not geometry.has_place:
+    warnings = [*truth_checks.check_truth(db, data, protocol, scores), *_check_score_column(db, data)]
+    quality, headline = _quality(protocol, scores), scores.summary[protocol.scoring.headline.name]
+    is_near_zero = any(figure is not None and figure < NEAR_ZERO for figure in (quality, headline))
+    if not table.rows:
         return warnings
+    if not table.box_format or not data.objects.box_format or not geometry.has_place:
+        return (
+            warnings + ["Next to nothing is found. Check that both sides name images and classes alike."] * is_near_zero
+        )
     findings, hints = table.findings, []
-    inverted, is_poor = findings.get("inverted", 0), (quality or 0) < SUSPICIOUS
+    inverted, is_poor = findings.get("inverted", 0), is_near_zero or (quality or 0) < SUSPICIOUS
     is_tried = geometry.has_written_box and min(table.rows, data.objects.rows) >= FEWEST_ROWS
     if is_tried and (is_poor or inverted * 20 > table.rows):
         hints = readings.check_readings(db, data, geometry)
         _check_fractions(db, data)
     if is_tried and not hints and _may_be_crossed(data, protocol, scores):
         hints = readings.check_crossed_classes(db, data, geometry)
-    if not hints and quality is not None and quality < NEAR_ZERO:
-        tried = "Other box formats on either side, units, network frames, class numberings and image ids fit no better."
-        hints = [f"Next to nothing is found. {tried if is_tried else 'The rows are too few to look for a cause.'}"]
+    if not hints and is_near_zero:
+        tried = _what_was_tried(data) if is_tried else "The rows are too few to look for a cause."
+        hints = [f"Next to nothing is found. {tried}"]
     # Random corners would be inverted three times in four.
     if inverted >= EVIDENCE and inverted * 10 > table.rows * 9 and "box_format" not in data.fixes:
         raise OidsqlError(

@@ -10,7 +10,10 @@ from oidsql.loading.readings import LETTERS
 from oidsql.model.dataset import Dataset
 from oidsql.model.errors import OidsqlError, count
 from oidsql.model.protocol import Protocol
-from oidsql.model.results import Row
+from oidsql.model.results import Row, Scores
+
+# From this share on, boxes without an area can show in a figure.
+NOTABLE = 0.005
 
 
 def _better(db: Database, data: Dataset, kind: str) -> tuple[Row, list[Row]]:
@@ -41,7 +44,7 @@ def _misread(db: Database, data: Dataset, fault: str, given: str, better: str) -
 
 def _check_boxes(db: Database, data: Dataset, protocol: Protocol) -> list[str]:
     fit, warnings = box_fit.fits(db, data, "objects")[0], []
-    if fit["no_area"] * 2 > fit["boxes"] and protocol.matching.sized_lanes:
+    if fit["no_area"] > NOTABLE * fit["boxes"] and protocol.matching.sized_lanes:
         warnings.append(
             f"{fit['no_area']:,} of the first {count(fit['boxes'], 'annotation')} have an area of 0, which the figures "
             "by size go by, as in the reference. Remove the area, or write the right one."
@@ -67,7 +70,7 @@ def _check_boxes(db: Database, data: Dataset, protocol: Protocol) -> list[str]:
     raise _misread(db, data, fault, fit["box_format"], better["box_format"])
 
 
-def check_truth(db: Database, data: Dataset, protocol: Protocol) -> list[str]:
+def check_truth(db: Database, data: Dataset, protocol: Protocol, scores: Scores) -> list[str]:
     objects, geometry = data.objects, protocol.geometry
     if not data.lists_classes and not data.has_hierarchy:
         for label, boxes, meant in db.values(Chosen("check/twin_classes")):
@@ -83,4 +86,12 @@ def check_truth(db: Database, data: Dataset, protocol: Protocol) -> list[str]:
             f"{flat:,} of the ground truth's {objects.rows:,} boxes have no area, so nothing can find them.\n"
             "Fill in each bbox or, if only the polygons are real, use --protocol coco-segm."
         )
-    return _check_boxes(db, data, protocol)
+    warnings = _check_boxes(db, data, protocol)
+    # Inverted boxes, and flat ones that the protocol leaves out, have their own warnings.
+    empty = flat - objects.findings.get("inverted", 0)
+    if empty > NOTABLE * objects.rows and not scores.tallies.get("boxes: flat box"):
+        warnings.append(
+            f"{empty:,} of the ground truth's {count(objects.rows, 'box')} have no width or no height. As in the "
+            "reference, each counts as missed unless it is found, which lowers AP. Fill them in, or remove them."
+        )
+    return warnings

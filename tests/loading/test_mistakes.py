@@ -220,3 +220,30 @@ def test_corners_in_the_ground_truth_show_without_image_sizes(header, more, tmp_
 )
 def test_large_or_steady_objects_are_not_taken_for_corners(form, tmp_path):
     assert oidsql.evaluate(*as_tables(tmp_path, 100, SIZES, form, SIZES, form), protocol="coco-bbox").headline > 0.9
+
+
+def test_a_headline_near_zero_brings_a_word_whatever_ap50_is():
+    truth, results = scene(100)
+    change(results, "bbox", lambda x, y, w, h: [x, y, w * 1.9, h])
+    run = oidsql.evaluate(truth, results[:12], box_format="xywh")
+    assert run.headline < 0.03 < run.summary["AP50"]
+    assert any("Next to nothing" in warning and "tried for --box-format" in warning for warning in run.warnings)
+
+
+@pytest.mark.parametrize(
+    ("how", "is_doubted"),
+    [(lambda score: int(score * 200), True), (lambda score: score * 800, True), (lambda score: score * 100, False)],
+)
+def test_scores_that_look_like_another_column_are_doubted(how, is_doubted):
+    truth, results = scene(10)
+    change(results, "score", how)
+    assert any("--columns Score=" in warning for warning in oidsql.evaluate(truth, results).warnings) == is_doubted
+
+
+def test_a_few_boxes_or_areas_of_zero_are_counted():
+    truth, results = scene(100)
+    change(truth["annotations"][:2], "bbox", lambda *_: [0] * 4)
+    truth["annotations"][5]["area"] = 0
+    warnings = answer(truth, results)
+    assert "2 of the ground truth's 100 boxes have no width" in warnings
+    assert "1 of the first 100 annotations have an area of 0" in warnings
