@@ -10,7 +10,7 @@ from oidsql.loading.row_checks import EVIDENCE
 from oidsql.model.dataset import Dataset
 from oidsql.model.errors import OidsqlError, count, some
 from oidsql.model.protocol import Judging, Protocol
-from oidsql.model.results import Scores
+from oidsql.model.results import Row, Scores
 
 # Below this AP at IoU 0.5 the other readings are tried. If it or the headline is below the second, there is a warning.
 SUSPICIOUS, NEAR_ZERO = 0.35, 0.03
@@ -28,7 +28,7 @@ class LookalikeClasses(Step, frozen=True):
     data: Dataset
 
 
-def check_ids(db: Database, data: Dataset, judging: Judging | None) -> list[str]:
+def check_ids(db: Database, data: Dataset, protocol: Protocol | None) -> list[str]:
     """Refuse image ids or labels that plainly do not belong to the ground truth; warn of the rest."""
     images = db.row(Chosen("check/stray_images"))
     if images["mangled"]:
@@ -37,32 +37,39 @@ def check_ids(db: Database, data: Dataset, judging: Judging | None) -> list[str]
             "spreadsheet has lost their "
             "digits.\nExport the file again with the id column as text."
         )
-    stray, rows = images["detections"] or 0, data.detections.rows
-    if stray and images["known"]:
-        rule = next((rule for rule in ("stem", "number") if (images[rule] or 0) * 2 > stray), None)
-        fault = (
-            f"{stray:,} of {rows:,} detections are for {count(images['images'], 'image')} that the ground truth lacks, "
-            f"such as {some(images['examples'])}. The ground truth has {some(images['known'])}."
+    if not images["detections"] or not images["known"]:
+        return []
+    has_boxes = data.objects.box_format and data.detections.box_format
+    is_placed = protocol and has_boxes and protocol.geometry.has_place and protocol.geometry.has_written_box
+    hints = readings.check_frames(db, data, protocol.geometry) if protocol and is_placed else []
+    return [*hints, *_check_strays(data, images, protocol.judging if protocol else None)]
+
+
+def _check_strays(data: Dataset, images: Row, judging: Judging | None) -> list[str]:
+    stray, rows = images["detections"], data.detections.rows
+    rule = next((rule for rule in ("stem", "number") if (images[rule] or 0) * 2 > stray), None)
+    fault = (
+        f"{stray:,} of {rows:,} detections are for {count(images['images'], 'image')} that the ground truth lacks, "
+        f"such as {some(images['examples'])}. The ground truth has {some(images['known'])}."
+    )
+    if rule and "image_ids" not in data.fixes:
+        advice = (
+            f"They fit without folders, extensions{' and leading zeros' * (rule == 'number')}: pass --image-ids {rule}."
         )
-        if rule and "image_ids" not in data.fixes:
-            advice = (
-                "They fit without folders, "
-                f"extensions{' and leading zeros' * (rule == 'number')}: pass --image-ids {rule}."
-            )
-        else:
-            rule, advice = None, "Check that the files are of one split, or choose the images with --image-list."
-        must_be_listed = judging and judging.refuses_unknown_images and data.lists_images
-        if must_be_listed or (stray >= EVIDENCE and (rule or stray == rows)):
-            raise OidsqlError(f"{fault}\n{advice}")
-        if judging and (judging.needs_labels or data.lists_images):
-            return [f"{fault} They are ignored.{f' {advice}' if rule or stray == rows else ''}"]
-        if judging and not data.has_image_list and images["images"] > max(images["known_images"], FEWEST_ROWS):
-            raise OidsqlError(
-                f"{fault}\nThey can be images without objects, whose detections are false, or of another split. "
-                "Name the images to evaluate, with any that have no objects, in --image-list."
-            )
-        if rule or stray == rows or (not data.has_image_list and images["images"] * 4 > images["known_images"]):
-            return [f"{fault} They count as false positives. {advice}"]
+    else:
+        rule, advice = None, "Check that the files are of one split, or choose the images with --image-list."
+    must_be_listed = judging and judging.refuses_unknown_images and data.lists_images
+    if must_be_listed or (stray >= EVIDENCE and (rule or stray == rows)):
+        raise OidsqlError(f"{fault}\n{advice}")
+    if judging and (judging.needs_labels or data.lists_images):
+        return [f"{fault} They are ignored.{f' {advice}' if rule or stray == rows else ''}"]
+    if judging and not data.has_image_list and images["images"] > max(images["known_images"], FEWEST_ROWS):
+        raise OidsqlError(
+            f"{fault}\nThey can be images without objects, whose detections are false, or of another split. "
+            "Name the images to evaluate, with any that have no objects, in --image-list."
+        )
+    if rule or stray == rows or (not data.has_image_list and images["images"] * 4 > images["known_images"]):
+        return [f"{fault} They count as false positives. {advice}"]
     return []
 
 

@@ -88,7 +88,7 @@ def load(
         # Results that hold only masks or keypoints choose another default.
         if protocol_for and (chosen := protocol_for(loaded.data)) != protocol:
             fit.check_truth(db, loaded.data, protocol := chosen)
-    warnings = diagnosis.check_ids(db, loaded.data, protocol.judging if protocol else None) if diagnoses else []
+    warnings = diagnosis.check_ids(db, loaded.data, protocol) if diagnoses else []
     if protocol:
         fit.check_predictions(db, loaded.data, protocol)
     return loaded, [*loaded.data.notes, *warnings]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from typing import Self
 
 from oidsql.engine.database import Database
 from oidsql.engine.relations import constant_rows
@@ -24,6 +25,7 @@ SIDES = (224, 256, 300, 320, 384, 416, 448, 512, 608, 640, 768, 800, 896, 960, 1
 BY_CHANCE = 2e-5
 # The right reading of a working detector has at least this median IoU. One that only offsets another fault has less.
 TIGHT = 0.66
+RENUMBER = "Number the images as the ground truth does."
 LETTERS = {
     "xyxy": "left, top, right, bottom",
     "xywh": "left, top, width, height",
@@ -60,11 +62,22 @@ class Fits(Step, frozen=True):
     maps: Step
 
 
-class CrossedClasses(Step, frozen=True):
-    template = "check/crossed_classes"
+class AsRead(Step, frozen=True):
     sample: Sample
     form: Form
     truth_form: Form
+
+    @classmethod
+    def of(cls, sample: Sample) -> Self:
+        return cls(sample, BOX_FORMATS[sample.box_format], BOX_FORMATS[sample.truth_box_format])
+
+
+class CrossedClasses(AsRead, frozen=True):
+    template = "check/crossed_classes"
+
+
+class ShiftedFrames(AsRead, frozen=True):
+    template = "check/shifted_frames"
 
 
 class Interpretation(Value, frozen=True):
@@ -203,8 +216,7 @@ def check_readings(db: Database, data: Dataset, geometry: Geometry) -> list[str]
 
 def check_crossed_classes(db: Database, data: Dataset, geometry: Geometry) -> list[str]:
     """Refuse classes that are in another order; warn of any that seem to go by another name."""
-    sample = _sample(data, geometry)
-    rows = db.rows(CrossedClasses(sample, BOX_FORMATS[sample.box_format], BOX_FORMATS[sample.truth_box_format]))
+    rows = db.rows(CrossedClasses.of(_sample(data, geometry)))
     found, by_chance, boxes = (sum(row[name] for row in rows) for name in ("found", "by_chance", "boxes"))
     pairs = ", ".join(f"{row['predicted']!r} on {row['label']!r}" for row in rows[:5]) + ", ..." * (len(rows) > 5)
     fault = f"Detections lie on the boxes of another class, and next to never on their own: {pairs}."
@@ -214,3 +226,26 @@ def check_crossed_classes(db: Database, data: Dataset, geometry: Geometry) -> li
     if is_plain and len({row["predicted"] for row in rows} & {row["label"] for row in rows}) >= 2:
         raise OidsqlError(f"{fault}\n{remedy}")
     return [f"{fault} {remedy}"] * (found >= 3 and found > 2 * by_chance)
+
+
+def check_frames(db: Database, data: Dataset, geometry: Geometry) -> list[str]:
+    """On video the next frame's boxes match too, only less well. So a frame past one end has the overlaps compared."""
+    ends = db.row(Chosen("check/stray_frames"))
+    if ends["early"] == ends["late"]:
+        return []
+    rule, way, end = (
+        ("+1", "low", "before the first") if ends["early"] > ends["late"] else ("-1", "high", "after the last")
+    )
+    found = db.row(ShiftedFrames.of(_sample(data, geometry).replace(image_rules=(rule,))))
+    better, worse = found["better"], found["worse"]
+    # In standard deviations of a count of heads and tails.
+    lead = (better - worse) / math.sqrt(better + worse or 1)
+    if lead < 2.5 or better < max(1.5 * worse, 0.1 * found["boxes"]) or found["overlap"] < TIGHT:
+        return []
+    fault = (
+        f"The predictions' image ids seem to be one too {way}: they name the image {end} of the ground truth's, and in "
+        f"a sample {count(better, 'box')} fit better when they are moved by one, and {worse:,} worse."
+    )
+    if lead < 4.5 or data.has_image_list or "image_ids" in data.fixes:
+        return [f"{fault} {RENUMBER}"]
+    raise OidsqlError(f"{fault}\n{RENUMBER} If they are right, remove the detections of images that it lacks.")

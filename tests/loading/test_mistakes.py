@@ -247,3 +247,31 @@ def test_a_few_boxes_or_areas_of_zero_are_counted():
     warnings = answer(truth, results)
     assert "2 of the ground truth's 100 boxes have no width" in warnings
     assert "1 of the first 100 annotations have an area of 0" in warnings
+
+
+def video(folder, name, frames):
+    """Three cars that move 9 pixels a frame. `frames` pairs each predicted number with the frame that it shows."""
+
+    def cars(frame):
+        return [[frame * 9 + left, 50, frame * 9 + left + 80, 130] for left in (0, 150, 300)]
+
+    boxes = [[name.format(frame), "car", *box] for frame in range(1, 21) for box in cars(frame)]
+    found = [[name.format(number), "car", 0.5, *box] for number, frame in frames for box in cars(frame)]
+    return (
+        write_csv(folder / "truth.csv", ["image", "class", *CORNERS.split()], boxes),
+        write_csv(folder / "found.csv", ["image", "class", "score", *CORNERS.split()], found),
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "shift", "words"), [("{}", -1, "one too low"), ("cam2/f_{:04}.jpg", 1, "one too high")]
+)
+def test_frames_that_are_one_off_are_refused_though_they_match(name, shift, words, tmp_path):
+    files = video(tmp_path, name, [(frame + shift, frame) for frame in range(1, 21)])
+    assert words in refusal(*files, protocol="coco-bbox")
+
+
+def test_one_more_frame_is_no_shift(tmp_path):
+    assert "one too" not in answer(
+        *video(tmp_path, "{}", [(frame, frame) for frame in range(20)]), protocol="coco-bbox"
+    )
