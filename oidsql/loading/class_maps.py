@@ -12,6 +12,7 @@ from oidsql.engine.step import Step
 from oidsql.formats.reading import roles
 from oidsql.formats.reading.files import Files, kind_of
 from oidsql.formats.sides.class_list import read_class_list
+from oidsql.loading import spelling
 from oidsql.model.errors import OidsqlError, some
 from oidsql.model.schema import COCO_IDS
 
@@ -40,16 +41,20 @@ def named(db: Database, classes: str, *, is_listed: bool = True) -> list[tuple[s
     return [(label, name) for label, name in db.values(ClassNames(classes, is_listed))]
 
 
+def _loosely(name: str) -> str:
+    return roles.plain(spelling.plain(name))
+
+
 def by_name(written: Iterable[str], classes: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     """The labels that each written name could mean. An exact spelling goes before a loose one."""
     exact: dict[str, list[str]] = {}
     loose: dict[str, list[str]] = {}
     for label, name in classes:
         exact.setdefault(name, []).append(label)
-        for spelling in {roles.plain(name), roles.plain(label)}:
-            loose.setdefault(spelling, []).append(label)
+        for spelled in {_loosely(name), _loosely(label)}:
+            loose.setdefault(spelled, []).append(label)
     exact |= {label: [label] for labels in list(exact.values()) for label in labels}  # An id is never a name.
-    return {name: found for name in written if (found := exact.get(name) or loose.get(roles.plain(name)))}
+    return {name: found for name in written if (found := exact.get(name) or loose.get(_loosely(name)))}
 
 
 def built_in(rule: str, written: list[str], classes: list[tuple[str, str]]) -> dict[str, str]:

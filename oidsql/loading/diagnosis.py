@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from oidsql.engine.database import Database
+from oidsql.engine.relations import old_and_new
 from oidsql.engine.step import Chosen, Step
-from oidsql.loading import class_maps, readings, truth_checks
+from oidsql.loading import class_maps, readings, spelling, truth_checks
 from oidsql.loading.fit import MissingSizes
 from oidsql.loading.row_checks import EVIDENCE
 from oidsql.model.dataset import Dataset
@@ -25,7 +26,7 @@ class StrayClasses(Step, frozen=True):
 
 class LookalikeClasses(Step, frozen=True):
     template = "check/lookalike_classes"
-    data: Dataset
+    pairs: Step
 
 
 def check_ids(db: Database, data: Dataset, protocol: Protocol | None) -> list[str]:
@@ -73,8 +74,9 @@ def _check_strays(data: Dataset, images: Row, judging: Judging | None) -> list[s
     return []
 
 
-def _check_spelling(db: Database, data: Dataset) -> list[str]:
-    rows, warnings = db.rows(LookalikeClasses(data)), []
+def _check_spelling(db: Database, labels: Row) -> list[str]:
+    pairs = spelling.lookalikes(labels["strays"] or (), labels["true_labels"] or ())
+    rows, warnings = db.rows(LookalikeClasses(old_and_new(pairs))) if pairs else [], []
     for column, noun, advice in (
         ("detections", "detection", "Pass --class-map names, or correct the file."),
         ("labels", "image label", "Correct the labels file."),
@@ -93,7 +95,7 @@ def _check_spelling(db: Database, data: Dataset) -> list[str]:
 
 def check_labels(db: Database, data: Dataset) -> list[str]:
     labels = db.row(StrayClasses(data))
-    warnings = _check_spelling(db, data) if labels["has_strays"] else []
+    warnings = _check_spelling(db, labels)
     if labels["shared_detections"] or not labels["known"] or not data.detections.rows or warnings:
         return warnings
     classes = [(label, name) for label, name in class_maps.named(db, "input_classes") if name != label]

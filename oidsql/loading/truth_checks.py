@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from oidsql.engine.database import Database
-from oidsql.engine.step import Chosen
-from oidsql.loading import box_fit
+from oidsql.loading import box_fit, spelling
 from oidsql.loading.box_fit import FEWEST_OUTSIDE, leaves_images
 from oidsql.loading.readings import LETTERS
 from oidsql.model.dataset import Dataset
@@ -72,21 +71,15 @@ def _check_boxes(db: Database, data: Dataset, protocol: Protocol) -> list[str]:
 
 def check_truth(db: Database, data: Dataset, protocol: Protocol, scores: Scores) -> list[str]:
     objects, geometry = data.objects, protocol.geometry
-    if not data.lists_classes and not data.has_hierarchy:
-        for label, boxes, meant in db.values(Chosen("check/twin_classes")):
-            raise OidsqlError(
-                f"The ground truth has {count(boxes, 'box')} of {label!r}, which would be a class apart from "
-                f"{meant!r}, and score 0.\n"
-                "Correct the spelling or, if they are two classes, list every class with --classes."
-            )
+    twins = spelling.check_twins(data, scores.classes) if protocol.scoring.has_class_figures else []
     if not objects.rows or not objects.box_format or not geometry.has_place or geometry.columns:
-        return []
+        return twins
     if (flat := objects.findings.get("flat", 0)) >= max(FEWEST_OUTSIDE, 0.9 * objects.rows):
         raise OidsqlError(
             f"{flat:,} of the ground truth's {objects.rows:,} boxes have no area, so nothing can find them.\n"
             "Fill in each bbox or, if only the polygons are real, use --protocol coco-segm."
         )
-    warnings = _check_boxes(db, data, protocol)
+    warnings = [*twins, *_check_boxes(db, data, protocol)]
     # Inverted boxes, and flat ones that the protocol leaves out, have their own warnings.
     empty = flat - objects.findings.get("inverted", 0)
     if empty > NOTABLE * objects.rows and not scores.tallies.get("boxes: flat box"):
