@@ -29,6 +29,7 @@ MEANINGS = {
     "coco80-from-1": "COCO's classes numbered 1 to 80, where the ground truth numbers them 1 to 90",
     "coco91": "COCO's classes numbered 1 to 90, where the ground truth numbers them 0 to 79",
 }
+FILES = "a CSV of predicted,true rows, or the model's data.yaml, label map or list of names (numbered from 0)"
 
 
 class ClassNames(Step, frozen=True):
@@ -68,6 +69,24 @@ def built_in(rule: str, written: list[str], classes: list[tuple[str, str]]) -> d
     return {label: str(number + int(rule)) for label, number in numbers.items()}
 
 
+def advice(written: list[str], classes: list[tuple[str, str]]) -> str:
+    """What to do about predicted labels that are none of the ground truth's."""
+    if by_name(written, [(label, name) for label, name in classes if name != label]):
+        return "The predictions seem to use class names: pass --class-map names."
+    if all(label.isdigit() for label in written):
+        return f"Say what the numbers mean: give --class-map {FILES}."
+    if all(name.isdigit() for _, name in classes):
+        return "Name the ground truth's classes with --classes, and pass --class-map names."
+    return "Give --class-map a CSV of predicted,true rows."
+
+
+def _by_number(names: Iterable[tuple[int, str]], classes: list[tuple[str, str]]) -> dict[str, str]:
+    """A model's list names its classes, where the ground truth may have ids."""
+    numbered = {str(number): name for number, name in names}
+    labels = built_in("names", [name for name in numbered.values() if not re.fullmatch(r"/.*|[-\d]+", name)], classes)
+    return {number: labels.get(name, name) for number, name in numbered.items()}
+
+
 def resolve(files: Files, given: object, written: list[str], classes: list[tuple[str, str]]) -> dict[str, str]:
     if isinstance(given, Mapping):
         return {str(old): str(new) for old, new in given.items()}
@@ -86,10 +105,14 @@ def resolve(files: Files, given: object, written: list[str], classes: list[tuple
     if kind_of(path) != ".json":
         pairs = read_class_list(files, path)
         if pairs.is_names_only:  # One label a line, for a model that numbers its classes from 0.
-            return {str(index): label for index, label in enumerate(pairs.labels)}
+            return _by_number(enumerate(pairs.labels), classes)
         mapping = {old: new or old for old, new in zip(pairs.labels, pairs.names, strict=True)}
         if len(mapping) < len({*zip(pairs.labels, pairs.names, strict=True)}):
             raise OidsqlError(f"{path} maps one label to two others. Keep one row for each label of the predictions.")
+        if pairs.ids and all(label.isdigit() for label in written) and not mapping.keys() & set(written):
+            known = by_name(pairs.labels, classes)
+            names = [name if name in known else mapping[name] for name in pairs.labels]
+            return _by_number(zip(pairs.ids, names, strict=True), classes)
         return mapping
     try:
         return {old: str(new) for old, new in json.loads(files.text(path)).items()}

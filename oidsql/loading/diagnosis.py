@@ -98,10 +98,7 @@ def check_labels(db: Database, data: Dataset) -> list[str]:
     warnings = _check_spelling(db, labels)
     if labels["shared_detections"] or not labels["known"] or not data.detections.rows or warnings:
         return warnings
-    classes = [(label, name) for label, name in class_maps.named(db, "input_classes") if name != label]
-    advice = "Map one to the other with --class-map: a file of label,label rows, or `names` (which needs --classes)."
-    if class_maps.by_name(labels["examples"], classes):
-        advice = "The predictions seem to use class names: pass --class-map names."
+    advice = class_maps.advice(labels["examples"], class_maps.named(db, "class_keys"))
     fault = (
         f"The predictions share no class with the ground truth. They have {some(labels['examples'])}; "
         f"the ground truth has {some(labels['known'])}."

@@ -10,6 +10,7 @@ from oidsql.formats.reading.files import Input
 from oidsql.formats.reading.source import Source
 from oidsql.loading import attributes
 from oidsql.loading.attributes import Pending
+from oidsql.loading.class_lists import Numbering
 from oidsql.loading.row_checks import check_rows
 from oidsql.loading.staging import StagedSource, keep, stage
 from oidsql.model.dataset import Dataset, TableFacts
@@ -73,6 +74,8 @@ class Loaded(Value, frozen=True):
     # Predictions that came with the ground truth.
     predictions: Sequence[Source] = ()
     inputs: Sequence[Input] = ()
+    # How --classes numbers the classes.
+    numbering: Numbering = Numbering()
 
     def locate(self, kind: str, file_row: int) -> str:
         if kind not in self.staged:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from oidsql.engine.database import Database
 from oidsql.engine.relations import old_and_new
 from oidsql.engine.step import Chosen, Step
@@ -11,6 +13,7 @@ from oidsql.formats.reading.files import kind_of
 from oidsql.formats.reading.source import Reading, Source
 from oidsql.geometry import GEOMETRIES
 from oidsql.loading import class_maps, own_ids, recognition
+from oidsql.loading.class_lists import Numbering
 from oidsql.loading.lineage import Lineage
 from oidsql.loading.loaded import Filled, Loaded, load_table
 from oidsql.loading.row_checks import EVIDENCE
@@ -139,25 +142,38 @@ def _read(reading: Reading, inputs: Inputs, loaded: Loaded, *, needs_place: bool
     return [rows.with_box_format(source, inputs.box_format) for source in sources or loaded.predictions]
 
 
-def _resolve_strays(reading: Reading, inputs: Inputs) -> None:
+def _class_map(reading: Reading, inputs: Inputs, numbering: Numbering) -> Mapping[str, str]:
+    db, given = reading.db, inputs.class_map
+    # Numbers can mean nothing else if --classes states them, and the ground truth has only names.
+    is_certain = numbering.is_stated and not any(label.isdigit() for label in numbering.labels.values())
+    if given is None and not is_certain:
+        return {}
+    written = [label for (label,) in db.values(Chosen("load/written_labels"))]
+    are_numbered = bool(written) and set(written) <= numbering.labels.keys()
+    if given is None:
+        return numbering.labels if are_numbered and not db.row(Chosen("check/keyed_labels"))["has_any"] else {}
+    if given == "names" and are_numbered:
+        return numbering.labels
+    listed, others = (class_maps.named(db, "class_keys", is_listed=is_listed) for is_listed in (True, False))
+    mapping = class_maps.resolve(reading.files, given, written, listed)
+    if given == "names":  # A stored run can later be evaluated on more of its classes.
+        mapping = class_maps.built_in("names", written, others) | mapping
+    if written and not mapping.keys() & set(written):
+        advice = "Give the predicted label first and the true one second, or leave the option out."
+        raise OidsqlError(
+            f"--class-map applies to none of the predicted labels, such as {some(written)}.\n"
+            f"{class_maps.advice(written, listed) if given == 'names' else advice}"
+        )
+    return mapping
+
+
+def _resolve_strays(reading: Reading, inputs: Inputs, numbering: Numbering) -> None:
     """Key every id that the scan did not find: with a known key if only its spelling differs, else a new one."""
     db = reading.db
     db.store("image_aliases", ImageAliases(inputs.image_ids))
     for (written,) in db.values(Chosen("check/ambiguous_image")) if inputs.image_ids else ():
         raise OidsqlError(f"With --image-ids {inputs.image_ids}, {written!r} fits several images. Use their exact ids.")
-    mapping = {}
-    if inputs.class_map is not None:
-        written = [label for (label,) in db.values(Chosen("load/written_labels"))]
-        listed, others = (class_maps.named(db, "class_keys", is_listed=is_listed) for is_listed in (True, False))
-        mapping = class_maps.resolve(reading.files, inputs.class_map, written, listed)
-        if inputs.class_map == "names":  # A stored run can later be evaluated on more of its classes.
-            mapping = class_maps.built_in("names", written, others) | mapping
-        if written and not mapping.keys() & set(written):
-            raise OidsqlError(
-                f"--class-map applies to none of the predicted labels, such as {some(written)}.\n"
-                "Give the predicted label first and the true one second, or leave the option out."
-            )
-    db.store("class_aliases", ClassAliases(old_and_new(mapping)))
+    db.store("class_aliases", ClassAliases(old_and_new(_class_map(reading, inputs, numbering))))
 
 
 def _with_units(data: Dataset, inputs: Inputs, seen: str | None, sources: list[Source]) -> Dataset:
@@ -224,7 +240,9 @@ def load_predictions(reading: Reading, inputs: Inputs, truth: Loaded, *, needs_p
 
     current = "staged_detections"
     if has_strays:
-        _resolve_strays(reading, inputs)
+        # A file's own categories have said what its numbers mean.
+        has_own = any(isinstance(source, rows.TableSource) and source.own_classes for source in sources)
+        _resolve_strays(reading, inputs, Numbering() if has_own else truth.numbering)
         db.store("aliased_detections", Aliased(current))
         current = "aliased_detections"
     for kind in ("image", "class"):

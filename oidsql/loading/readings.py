@@ -220,7 +220,7 @@ def check_crossed_classes(db: Database, data: Dataset, geometry: Geometry) -> li
     found, by_chance, boxes = (sum(row[name] for row in rows) for name in ("found", "by_chance", "boxes"))
     pairs = ", ".join(f"{row['predicted']!r} on {row['label']!r}" for row in rows[:5]) + ", ..." * (len(rows) > 5)
     fault = f"Detections lie on the boxes of another class, and next to never on their own: {pairs}."
-    remedy = "If the model names or numbers its classes otherwise, give --class-map a CSV of predicted,true rows."
+    remedy = f"If the model names or numbers its classes otherwise, give --class-map {class_maps.FILES}."
     # A classifier that guesses between two classes crosses this many once in a thousand times; between more, fewer.
     is_plain = is_beyond_chance(found, max(by_chance, 0.02 * boxes)) and found >= (10 if data.classes.rows == 2 else 7)
     if is_plain and len({row["predicted"] for row in rows} & {row["label"] for row in rows}) >= 2:

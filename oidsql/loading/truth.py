@@ -7,11 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from oidsql.engine.database import Database
-from oidsql.engine.relations import AllRows, constant_rows
+from oidsql.engine.relations import constant_rows
 from oidsql.engine.step import Chosen, Step
 from oidsql.formats.format import PARQUET, Given, GivenTruth, is_path
 from oidsql.formats.reading import rows
-from oidsql.formats.reading.box_lines import DistinctLabels
 from oidsql.formats.reading.files import Files
 from oidsql.formats.reading.parsed import parsed_source
 from oidsql.formats.reading.source import Origin, Reading, Source, Truth
@@ -19,19 +18,13 @@ from oidsql.formats.sides.class_list import ClassList, class_list_of
 from oidsql.formats.sides.hierarchy import read_hierarchy
 from oidsql.formats.sides.mask_files import read_masks
 from oidsql.formats.sides.pictures import read_sizes
-from oidsql.loading import recognition, stored
+from oidsql.loading import class_lists, recognition, stored
 from oidsql.loading.loaded import Filled, Loaded, load_side, load_table
 from oidsql.loading.row_checks import EVIDENCE
 from oidsql.model.dataset import Dataset, TableFacts
 from oidsql.model.errors import OidsqlError, some
 from oidsql.model.options import Inputs, several
 from oidsql.store.folder import Folder
-
-
-class LabelKinds(Step, frozen=True):
-    template = "load/label_kinds"
-    sides: set[str]
-    names: list[str]
 
 
 class WithSides(Step, frozen=True):
@@ -88,45 +81,6 @@ def _image_table(reading: Reading, value: object) -> Source:
         reading.files.note(given.role, given.folder.absolute().name)
         return read_sizes(given.folder)
     return rows.read_images(reading, given.table("images"))
-
-
-def _are_ids(db: Database, data: Dataset, listed: ClassList) -> bool:
-    """Whether bare lines are the ground truth's class numbers, and not the names of its classes 0, 1, 2 and so on."""
-    if listed.is_numbered or not all(name.isdigit() for name in listed.labels):
-        return False
-    places = [str(index) for index in range(len(listed.labels))]
-    if data.truth_format not in ("yolo", "text", "ultralytics") or listed.labels == places:
-        return True
-    used = {label for (label,) in db.values(DistinctLabels(AllRows("staged_objects")))}
-    if used and used <= set(places) & set(listed.labels):
-        raise OidsqlError(
-            f"The class list holds only numbers, such as {some(listed.labels)}, which may be class ids or the names of "
-            "the classes 0, 1, 2 and so on.\nGive --classes a CSV of id,name rows, or a data.yaml."
-        )
-    return not used <= set(places)
-
-
-def _class_list(
-    db: Database, data: Dataset, sides: set[str], listed: ClassList | None, named: ClassList | None
-) -> Source | None:
-    """`listed` chooses the classes of the metric; `named` only gives names."""
-    if listed and listed.is_names_only:
-        known = db.row(LabelKinds(sides, listed.labels))
-        # Without a list in the ground truth, stored names came from an earlier list, and a longer one replaces them.
-        is_longer = not data.has_categories and known["are_numbers"] and None in (known["by_name"] or ())
-        if "listed_classes" in sides and known["by_name"] and not is_longer:
-            listed.labels = [label or name for label, name in zip(known["by_name"], listed.labels, strict=True)]
-        elif known["are_numbers"] and not _are_ids(db, data, listed):
-            listed.labels = [str(index) for index in range(len(listed.labels))]
-    entries = [
-        (label, name, given is listed)
-        for given in (listed, named)
-        if given
-        for label, name in zip(given.labels, given.names, strict=True)
-    ]
-    attributes = listed.attributes if listed and not named else None
-    columns = {"label": "varchar", "name": "varchar", "is_listed": "boolean"}
-    return parsed_source(Origin("the class list"), columns, entries, attributes) if entries else None
 
 
 def _read(reading: Reading, inputs: Inputs, folder: Folder | None, classes: ClassList | None) -> Truth:
@@ -220,8 +174,11 @@ def load_truth(reading: Reading, inputs: Inputs, folder: Folder | None) -> Loade
         raise OidsqlError("--relationships applies only to ground truth with a RelationshipLabel column.")
     listed, named = (relationships, classes) if data.has_relationships else (classes, None)
     of_classes = load_side(db, "listed_classes", "label", truth.classes)
-    class_list = _class_list(db, data, {side.rows for side in of_classes}, listed, named)
-    of_classes += load_side(db, "class_list", "label", class_list)
+    numbering = class_lists.Numbering()
+    if listed:
+        own = {side.rows for side in of_classes}
+        numbering = class_lists.settle(db, data, own, listed, has_class_map=inputs.class_map is not None)
+    of_classes += load_side(db, "class_list", "label", class_lists.as_source(listed, named))
     data = data.replace(lists_classes=data.lists_classes or listed is not None)
     sides = {side.rows for side in (*of_images, *of_classes)}
     if inputs.hierarchy:
@@ -231,7 +188,9 @@ def load_truth(reading: Reading, inputs: Inputs, folder: Folder | None) -> Loade
     _give_keys(db, data, sides, folder, has_new_list=listed is not None)
     _check_sides(db, data, sides)
     staged = {"objects": object_parts, "labels": label_parts}
-    return Loaded(data, folder, staged, {"images": of_images, "classes": of_classes}, truth.predictions)
+    return Loaded(
+        data, folder, staged, {"images": of_images, "classes": of_classes}, truth.predictions, numbering=numbering
+    )
 
 
 def _give_keys(db: Database, data: Dataset, sides: set[str], folder: Folder | None, *, has_new_list: bool) -> None:

@@ -66,3 +66,49 @@ def test_characters_signs_and_ids_stay_apart(tmp_path):
     assert not any(
         "apart" in warning for warning in oidsql.evaluate(*tables(tmp_path, labels, labels), protocol="voc").warnings
     )
+
+
+LISTS = {
+    "data.yaml": "names: [cat, dog]",
+    "map.pbtxt": 'item { id: 0 name: "cat" } item { id: 1 name: "dog" }',
+    "ids.csv": "0,cat\n1,dog",
+    "names.txt": "cat\ndog",
+}
+
+
+def class_list(folder, name, text=None):
+    (folder / name).write_text(text or LISTS[name])
+    return folder / name
+
+
+@pytest.mark.parametrize("name", ["data.yaml", "map.pbtxt", "ids.csv"])
+def test_numbers_that_the_class_list_states_are_applied(name, tmp_path):
+    files = tables(tmp_path, ["dog", "cat"], [1, 0])
+    assert oidsql.evaluate(*files, protocol="voc", classes=class_list(tmp_path, name)).headline == 1
+
+
+def test_bare_names_are_numbered_only_on_request(tmp_path):
+    files, names = tables(tmp_path, ["dog", "cat"], [1, 0]), class_list(tmp_path, "names.txt")
+    run = oidsql.evaluate(*files, protocol="voc", classes=names)
+    assert run.headline == 0
+    assert any("give --class-map" in warning and "list of names" in warning for warning in run.warnings)
+    assert oidsql.evaluate(*files, protocol="voc", classes=names, class_map="names").headline == 1
+
+
+@pytest.mark.parametrize("name", ["data.yaml", "map.pbtxt", "names.txt"])
+def test_a_models_list_leads_from_its_numbers_to_the_ids_of_the_categories(name, tmp_path):
+    inputs, path = (coco({1: "cat", 7: "dog"}), table(tmp_path / "found.csv", [0, 1], 0.1)), class_list(tmp_path, name)
+    assert oidsql.evaluate(*inputs, protocol="voc", class_map=path).headline == 1
+    assert oidsql.evaluate(*inputs, protocol="voc", classes=path, class_map="names").headline == 1
+
+
+@pytest.mark.parametrize("names", ['name: "dog"', 'name: "/m/0bt9lr" display_name: "dog"'])
+def test_a_label_map_fits_a_ground_truth_with_its_ids(names, tmp_path):
+    path, found = (
+        class_list(tmp_path, "map.pbtxt", f"item {{ id: 7 {names} }}"),
+        table(tmp_path / "found.csv", [7], 0.1),
+    )
+    for truth in (coco({7: "dog", 1: "cat"}), table(tmp_path / "truth.csv", [7])):
+        run = oidsql.evaluate(truth, found, protocol="voc", classes=path)
+        assert [(row["name"], row["ap"]) for row in run.class_rows] == [("dog", 1)]
+    assert "--class-map=+0" in refusal(coco({1: "dog", 7: "cat"}), found, classes=path)
