@@ -114,3 +114,8 @@ def check_predictions(db: Database, data: Dataset, protocol: Protocol) -> None:
             f"The ground truth is in {data.objects.units}, but the predictions are in {table.units}, and there are "
             f"{lack}.\n{remedy}"
         )
+
+
+def missing_classes(data: Dataset) -> list[str]:
+    """Without a protocol these are only warnings, since one that ignores classes can be chosen later."""
+    return [table.findings["no_class"] for table in (data.objects, data.detections) if "no_class" in table.findings]

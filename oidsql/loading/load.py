@@ -91,4 +91,6 @@ def load(
     warnings = diagnosis.check_ids(db, loaded.data, protocol) if diagnoses else []
     if protocol:
         fit.check_predictions(db, loaded.data, protocol)
+    else:
+        warnings += fit.missing_classes(loaded.data)
     return loaded, [*loaded.data.notes, *warnings]

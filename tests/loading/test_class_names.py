@@ -112,3 +112,9 @@ def test_a_label_map_fits_a_ground_truth_with_its_ids(names, tmp_path):
         run = oidsql.evaluate(truth, found, protocol="voc", classes=path)
         assert [(row["name"], row["ap"]) for row in run.class_rows] == [("dog", 1)]
     assert "--class-map=+0" in refusal(coco({1: "dog", 7: "cat"}), found, classes=path)
+
+
+def test_an_import_warns_of_a_class_column_that_is_not_recognised(tmp_path, caplog):
+    found = write_csv(tmp_path / "found.csv", ["image", "beast", "score", "x", "y", "w", "h"], [[0, "dog", 0.1, *BOX]])
+    oidsql.import_dataset(table(tmp_path / "truth.csv", ["dog", "cat"]), found, out=tmp_path / "dataset")
+    assert "--class-agnostic" in caplog.text
