@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from oidsql.engine.database import Database
+from oidsql.engine.relations import old_and_new
 from oidsql.engine.step import Chosen, Step
-from oidsql.loading import class_maps, readings, truth_checks
+from oidsql.loading import class_maps, readings, spelling, truth_checks
 from oidsql.loading.fit import MissingSizes
 from oidsql.loading.row_checks import EVIDENCE
 from oidsql.model.dataset import Dataset
 from oidsql.model.errors import OidsqlError, count, some
 from oidsql.model.protocol import Judging, Protocol
-from oidsql.model.results import Scores
+from oidsql.model.results import Row, Scores
 
-# Below this AP at IoU 0.5 the other readings are tried, and below the second a result is never given without a word.
+# Below this AP at IoU 0.5 the other readings are tried. If it or the headline is below the second, there is a warning.
 SUSPICIOUS, NEAR_ZERO = 0.35, 0.03
 # With fewer boxes or detections than this, no reading can be told from another.
 FEWEST_ROWS = 3
@@ -25,10 +26,10 @@ class StrayClasses(Step, frozen=True):
 
 class LookalikeClasses(Step, frozen=True):
     template = "check/lookalike_classes"
-    data: Dataset
+    pairs: Step
 
 
-def check_ids(db: Database, data: Dataset, judging: Judging | None) -> list[str]:
+def check_ids(db: Database, data: Dataset, protocol: Protocol | None) -> list[str]:
     """Refuse image ids or labels that plainly do not belong to the ground truth; warn of the rest."""
     images = db.row(Chosen("check/stray_images"))
     if images["mangled"]:
@@ -37,37 +38,45 @@ def check_ids(db: Database, data: Dataset, judging: Judging | None) -> list[str]
             "spreadsheet has lost their "
             "digits.\nExport the file again with the id column as text."
         )
-    stray, rows = images["detections"] or 0, data.detections.rows
-    if stray and images["known"]:
-        rule = next((rule for rule in ("stem", "number") if (images[rule] or 0) * 2 > stray), None)
-        fault = (
-            f"{stray:,} of {rows:,} detections are for {count(images['images'], 'image')} that the ground truth lacks, "
-            f"such as {some(images['examples'])}. The ground truth has {some(images['known'])}."
+    if not images["detections"] or not images["known"]:
+        return []
+    has_boxes = data.objects.box_format and data.detections.box_format
+    is_placed = protocol and has_boxes and protocol.geometry.has_place and protocol.geometry.has_written_box
+    hints = readings.check_frames(db, data, protocol.geometry) if protocol and is_placed else []
+    return [*hints, *_check_strays(data, images, protocol.judging if protocol else None)]
+
+
+def _check_strays(data: Dataset, images: Row, judging: Judging | None) -> list[str]:
+    stray, rows = images["detections"], data.detections.rows
+    rule = next((rule for rule in ("stem", "number") if (images[rule] or 0) * 2 > stray), None)
+    fault = (
+        f"{stray:,} of {rows:,} detections are for {count(images['images'], 'image')} that the ground truth lacks, "
+        f"such as {some(images['examples'])}. The ground truth has {some(images['known'])}."
+    )
+    if rule and "image_ids" not in data.fixes:
+        advice = (
+            f"They fit without folders, extensions{' and leading zeros' * (rule == 'number')}: pass --image-ids {rule}."
         )
-        if rule and "image_ids" not in data.fixes:
-            advice = (
-                "They fit without folders, "
-                f"extensions{' and leading zeros' * (rule == 'number')}: pass --image-ids {rule}."
-            )
-        else:
-            rule, advice = None, "Check that the files are of one split, or choose the images with --image-list."
-        must_be_listed = judging and judging.refuses_unknown_images and data.lists_images
-        if must_be_listed or (stray >= EVIDENCE and (rule or stray == rows)):
-            raise OidsqlError(f"{fault}\n{advice}")
-        if judging and (judging.needs_labels or data.lists_images):
-            return [f"{fault} They are ignored.{f' {advice}' if rule or stray == rows else ''}"]
-        if judging and not data.has_image_list and images["images"] > max(images["known_images"], FEWEST_ROWS):
-            raise OidsqlError(
-                f"{fault}\nThey can be images without objects, whose detections are false, or of another split. "
-                "Name the images to evaluate, with any that have no objects, in --image-list."
-            )
-        if rule or stray == rows or (not data.has_image_list and images["images"] * 4 > images["known_images"]):
-            return [f"{fault} They count as false positives. {advice}"]
+    else:
+        rule, advice = None, "Check that the files are of one split, or choose the images with --image-list."
+    must_be_listed = judging and judging.refuses_unknown_images and data.lists_images
+    if must_be_listed or (stray >= EVIDENCE and (rule or stray == rows)):
+        raise OidsqlError(f"{fault}\n{advice}")
+    if judging and (judging.needs_labels or data.lists_images):
+        return [f"{fault} They are ignored.{f' {advice}' if rule or stray == rows else ''}"]
+    if judging and not data.has_image_list and images["images"] > max(images["known_images"], FEWEST_ROWS):
+        raise OidsqlError(
+            f"{fault}\nThey can be images without objects, whose detections are false, or of another split. "
+            "Name the images to evaluate, with any that have no objects, in --image-list."
+        )
+    if rule or stray == rows or (not data.has_image_list and images["images"] * 4 > images["known_images"]):
+        return [f"{fault} They count as false positives. {advice}"]
     return []
 
 
-def _check_spelling(db: Database, data: Dataset) -> list[str]:
-    rows, warnings = db.rows(LookalikeClasses(data)), []
+def _check_spelling(db: Database, labels: Row) -> list[str]:
+    pairs = spelling.lookalikes(labels["strays"] or (), labels["true_labels"] or ())
+    rows, warnings = db.rows(LookalikeClasses(old_and_new(pairs))) if pairs else [], []
     for column, noun, advice in (
         ("detections", "detection", "Pass --class-map names, or correct the file."),
         ("labels", "image label", "Correct the labels file."),
@@ -86,13 +95,10 @@ def _check_spelling(db: Database, data: Dataset) -> list[str]:
 
 def check_labels(db: Database, data: Dataset) -> list[str]:
     labels = db.row(StrayClasses(data))
-    warnings = _check_spelling(db, data) if labels["has_strays"] else []
+    warnings = _check_spelling(db, labels)
     if labels["shared_detections"] or not labels["known"] or not data.detections.rows or warnings:
         return warnings
-    classes = [(label, name) for label, name in class_maps.named(db, "input_classes") if name != label]
-    advice = "Map one to the other with --class-map: a file of label,label rows, or `names` (which needs --classes)."
-    if class_maps.by_name(labels["examples"], classes):
-        advice = "The predictions seem to use class names: pass --class-map names."
+    advice = class_maps.advice(labels["examples"], class_maps.named(db, "class_keys"))
     fault = (
         f"The predictions share no class with the ground truth. They have {some(labels['examples'])}; "
         f"the ground truth has {some(labels['known'])}."
@@ -132,6 +138,26 @@ def _check_fractions(db: Database, data: Dataset) -> None:
         )
 
 
+def _check_score_column(db: Database, data: Dataset) -> list[str]:
+    """Only the order of the scores counts, so any other column in their place gives a plausible figure."""
+    lowest, highest = (data.detections.findings.get(name, 0) for name in ("lowest_score", "highest_score"))
+    if highest <= 1 or lowest == highest:
+        return []
+    if lowest % 1 == highest % 1 == 0 and db.row(Chosen("check/whole_scores"))["are_whole"]:
+        fault = f"Every score is a whole number, from {lowest:g} to {highest:g}, as track, class or row numbers are."
+    elif highest > 100:
+        fault = f"The scores run from {lowest:g} to {highest:g}, as coordinates or areas do."
+    else:
+        return []
+    return [f"{fault} If they are not confidences, AP is wrong: name the right column with --columns Score=NAME."]
+
+
+def _what_was_tried(data: Dataset) -> str:
+    tried = "Other box formats on either side, units, network frames, class numberings and image ids fit no better."
+    said = [f"--{name.replace('_', '-')}" for name in data.fixes if name != "expand_predictions"]
+    return f"{tried} No other value was tried for {', '.join(said)}." if said else tried
+
+
 def check_scores(db: Database, data: Dataset, protocol: Protocol, scores: Scores) -> list[str]:
     tallies, table, geometry = scores.tallies, data.detections, protocol.geometry
     written = tallies.get("written twins", 0)
@@ -141,20 +167,26 @@ def check_scores(db: Database, data: Dataset, protocol: Protocol, scores: Scores
             "parent class, and expanding "
             "again would count those twice.\nPass --expanded boxes."
         )
-    warnings, quality = truth_checks.check_truth(db, data, protocol), _quality(protocol, scores)
-    if not table.rows or not table.box_format or not data.objects.box_format or not geometry.has_place:
+    warnings = [*truth_checks.check_truth(db, data, protocol, scores), *_check_score_column(db, data)]
+    quality, headline = _quality(protocol, scores), scores.summary[protocol.scoring.headline.name]
+    is_near_zero = any(figure is not None and figure < NEAR_ZERO for figure in (quality, headline))
+    if not table.rows:
         return warnings
+    if not table.box_format or not data.objects.box_format or not geometry.has_place:
+        return (
+            warnings + ["Next to nothing is found. Check that both sides name images and classes alike."] * is_near_zero
+        )
     findings, hints = table.findings, []
-    inverted, is_poor = findings.get("inverted", 0), (quality or 0) < SUSPICIOUS
+    inverted, is_poor = findings.get("inverted", 0), is_near_zero or (quality or 0) < SUSPICIOUS
     is_tried = geometry.has_written_box and min(table.rows, data.objects.rows) >= FEWEST_ROWS
     if is_tried and (is_poor or inverted * 20 > table.rows):
         hints = readings.check_readings(db, data, geometry)
         _check_fractions(db, data)
     if is_tried and not hints and _may_be_crossed(data, protocol, scores):
         hints = readings.check_crossed_classes(db, data, geometry)
-    if not hints and quality is not None and quality < NEAR_ZERO:
-        tried = "Other box formats on either side, units, network frames, class numberings and image ids fit no better."
-        hints = [f"Next to nothing is found. {tried if is_tried else 'The rows are too few to look for a cause.'}"]
+    if not hints and is_near_zero:
+        tried = _what_was_tried(data) if is_tried else "The rows are too few to look for a cause."
+        hints = [f"Next to nothing is found. {tried}"]
     # Random corners would be inverted three times in four.
     if inverted >= EVIDENCE and inverted * 10 > table.rows * 9 and "box_format" not in data.fixes:
         raise OidsqlError(

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from typing import Self
 
 from oidsql.engine.database import Database
 from oidsql.engine.relations import constant_rows
 from oidsql.engine.step import Chosen, Step
 from oidsql.formats.reading.rows import BOX_FORMATS
-from oidsql.loading import class_maps
-from oidsql.model.dataset import Dataset, Placing, TableFacts
+from oidsql.loading import box_fit, class_maps
+from oidsql.loading.box_fit import Form, as_given
+from oidsql.model.dataset import Dataset, Placing
 from oidsql.model.errors import OidsqlError, count
 from oidsql.model.geometry import Geometry
 from oidsql.model.results import Row
@@ -23,6 +25,7 @@ SIDES = (224, 256, 300, 320, 384, 416, 448, 512, 608, 640, 768, 800, 896, 960, 1
 BY_CHANCE = 2e-5
 # The right reading of a working detector has at least this median IoU. One that only offsets another fault has less.
 TIGHT = 0.66
+RENUMBER = "Number the images as the ground truth does."
 LETTERS = {
     "xyxy": "left, top, right, bottom",
     "xywh": "left, top, width, height",
@@ -33,7 +36,6 @@ LETTERS = {
     "xwyh": "left, width, top, height",
     "cxwcyh": "centre x, width, centre y, height",
 }
-Form = tuple[str, tuple[int, ...]]
 
 
 class Sample(Value, frozen=True):
@@ -60,11 +62,22 @@ class Fits(Step, frozen=True):
     maps: Step
 
 
-class CrossedClasses(Step, frozen=True):
-    template = "check/crossed_classes"
+class AsRead(Step, frozen=True):
     sample: Sample
     form: Form
     truth_form: Form
+
+    @classmethod
+    def of(cls, sample: Sample) -> Self:
+        return cls(sample, BOX_FORMATS[sample.box_format], BOX_FORMATS[sample.truth_box_format])
+
+
+class CrossedClasses(AsRead, frozen=True):
+    template = "check/crossed_classes"
+
+
+class ShiftedFrames(AsRead, frozen=True):
+    template = "check/shifted_frames"
 
 
 class Interpretation(Value, frozen=True):
@@ -76,12 +89,6 @@ class Interpretation(Value, frozen=True):
     class_map: str = ""
     frame: str = ""
     image_rule: str = ""
-
-
-def as_given(table: TableFacts, option: str | None) -> tuple[str, list[str]]:
-    """The format that a table was read in, and its box columns, back in the order in which they were given."""
-    name = option or table.box_format or ""
-    return name, [table.box_columns[BOX_FORMATS[name][1].index(place)] for place in range(4)]
 
 
 def _sample(data: Dataset, geometry: Geometry) -> Sample:
@@ -120,7 +127,7 @@ def _fits(db: Database, data: Dataset, sample: Sample) -> dict[Interpretation, R
     return {Interpretation(*(row[name] for name in Interpretation.__struct_fields__)): row for row in db.rows(step)}
 
 
-def _in_words(best: Interpretation, given: Interpretation) -> tuple[list[str], str]:
+def _in_words(best: Interpretation, given: Interpretation, verb: str = "Pass") -> tuple[list[str], str]:
     """What seems to be so, and what to do."""
     signs, flags, edits = [], [], []
     if best.truth_box_format != given.truth_box_format:
@@ -145,8 +152,17 @@ def _in_words(best: Interpretation, given: Interpretation) -> tuple[list[str], s
         flags.append("--image-ids file")
     elif best.image_rule:
         signs.append(f"the image ids seem to be one too {'low' if best.image_rule == '+1' else 'high'}")
-        edits.append("Number the images as the ground truth does.")
-    return signs, " ".join([*edits, *[f"Pass {' '.join(flags)}, or correct the file."] * bool(flags)])
+        edits.append(RENUMBER)
+    return signs, " ".join([*edits, *[f"{verb} {' '.join(flags)}, or correct the file."] * bool(flags)])
+
+
+def _blames_other_side(one: Interpretation, other: Interpretation, given: Interpretation) -> bool:
+    """Whether one changes the ground truth's box format, the other the predictions', and nothing else differs."""
+    changes = {
+        (side.box_format != given.box_format, side.truth_box_format != given.truth_box_format) for side in (one, other)
+    }
+    is_alike = one.replace(box_format=other.box_format, truth_box_format=other.truth_box_format) == other
+    return is_alike and changes == {(True, False), (False, True)}
 
 
 def check_readings(db: Database, data: Dataset, geometry: Geometry) -> list[str]:
@@ -161,15 +177,29 @@ def check_readings(db: Database, data: Dataset, geometry: Geometry) -> list[str]
         fit = fits[reading]["share"] * (fits[reading]["overlap"] or 0)
         return fit * 0.9**changes, reading.class_map in ("+1", "-1"), repr(reading)
 
-    best = max(fits, key=merit, default=given)
-    if best == given:
+    def works(reading: Interpretation) -> bool:
+        fit = fits[reading]
+        finds_more = fit["found"] >= max(2, now["found"] * 1.2) and fit["share"] >= max(0.2, 2.5 * now["share"])
+        return bool(finds_more and fit["overlap"] >= TIGHT)
+
+    def oddities(reading: Interpretation) -> int:
+        formats = {"objects": reading.truth_box_format, "detections": reading.box_format}
+        return sum(box_fit.oddities(db, data, kind, name) for kind, name in formats.items())
+
+    best, now = max(fits, key=merit, default=given), fits.get(given, {"share": 0.0, "found": 0})
+    if best == given or not works(best):
         return []
-    found, now = fits[best], fits.get(given, {"share": 0.0, "found": 0})
-    if found["found"] < max(2, now["found"] * 1.2) or found["share"] < max(0.2, 2.5 * now["share"]):
-        return []
-    if found["overlap"] < TIGHT:
-        return []
-    signs, remedy = _in_words(best, given)
+    # Misreading the right side as the wrong one is misread makes them agree too, and can even find more.
+    rivals = [reading for reading in fits if _blames_other_side(reading, best, given) and works(reading)]
+    if rival := max(rivals, key=merit, default=None):
+        best, rival = sorted((best, rival), key=oddities)
+    found, (signs, remedy) = fits[best], _in_words(best, given)
+    if rival:
+        other_signs, other_remedy = _in_words(rival, given, "For that, use")
+        remedy += (
+            f"\nThey also find {fits[rival]['found']:,} if instead {', and '.join(other_signs)}. "
+            f"That is no likelier, and can give another figure. {other_remedy}"
+        )
     evidence = (
         f"In a sample they find {count(now['found'], 'box')} as given, and {found['found']:,} when read that way."
     )
@@ -186,14 +216,36 @@ def check_readings(db: Database, data: Dataset, geometry: Geometry) -> list[str]
 
 def check_crossed_classes(db: Database, data: Dataset, geometry: Geometry) -> list[str]:
     """Refuse classes that are in another order; warn of any that seem to go by another name."""
-    sample = _sample(data, geometry)
-    rows = db.rows(CrossedClasses(sample, BOX_FORMATS[sample.box_format], BOX_FORMATS[sample.truth_box_format]))
+    rows = db.rows(CrossedClasses.of(_sample(data, geometry)))
     found, by_chance, boxes = (sum(row[name] for row in rows) for name in ("found", "by_chance", "boxes"))
     pairs = ", ".join(f"{row['predicted']!r} on {row['label']!r}" for row in rows[:5]) + ", ..." * (len(rows) > 5)
     fault = f"Detections lie on the boxes of another class, and next to never on their own: {pairs}."
-    remedy = "If the model names or numbers its classes otherwise, give --class-map a CSV of predicted,true rows."
+    remedy = f"If the model names or numbers its classes otherwise, give --class-map {class_maps.FILES}."
     # A classifier that guesses between two classes crosses this many once in a thousand times; between more, fewer.
     is_plain = is_beyond_chance(found, max(by_chance, 0.02 * boxes)) and found >= (10 if data.classes.rows == 2 else 7)
     if is_plain and len({row["predicted"] for row in rows} & {row["label"] for row in rows}) >= 2:
         raise OidsqlError(f"{fault}\n{remedy}")
     return [f"{fault} {remedy}"] * (found >= 3 and found > 2 * by_chance)
+
+
+def check_frames(db: Database, data: Dataset, geometry: Geometry) -> list[str]:
+    """On video the next frame's boxes match too, only less well. So a frame past one end has the overlaps compared."""
+    ends = db.row(Chosen("check/stray_frames"))
+    if ends["early"] == ends["late"]:
+        return []
+    rule, way, end = (
+        ("+1", "low", "before the first") if ends["early"] > ends["late"] else ("-1", "high", "after the last")
+    )
+    found = db.row(ShiftedFrames.of(_sample(data, geometry).replace(image_rules=(rule,))))
+    better, worse = found["better"], found["worse"]
+    # In standard deviations of a count of heads and tails.
+    lead = (better - worse) / math.sqrt(better + worse or 1)
+    if lead < 2.5 or better < max(1.5 * worse, 0.1 * found["boxes"]) or found["overlap"] < TIGHT:
+        return []
+    fault = (
+        f"The predictions' image ids seem to be one too {way}: they name the image {end} of the ground truth's, and in "
+        f"a sample {count(better, 'box')} fit better when they are moved by one, and {worse:,} worse."
+    )
+    if lead < 4.5 or data.has_image_list or "image_ids" in data.fixes:
+        return [f"{fault} {RENUMBER}"]
+    raise OidsqlError(f"{fault}\n{RENUMBER} If they are right, remove the detections of images that it lacks.")

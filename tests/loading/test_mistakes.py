@@ -4,7 +4,7 @@ import copy
 import random
 
 import pytest
-from support import LEFT, Scene, random_scene, refusal
+from support import LEFT, Scene, random_scene, refusal, write_csv
 
 import oidsql
 from oidsql.loading import diagnosis
@@ -178,3 +178,100 @@ def test_a_run_that_an_earlier_release_accepted_still_verifies(tmp_path, monkeyp
         patch.setattr(diagnosis, "check_scores", lambda *_: [])
         oidsql.evaluate(truth, results, out=tmp_path / "run")
     assert all(check["ok"] for check in oidsql.verify(tmp_path / "run"))
+
+
+def as_tables(folder, rows, true_header, true_form, header, form):
+    """The scene as two CSV files, which give no image sizes."""
+    truth, results = scene(rows)
+    boxes = [[item["image_id"], item["category_id"], *true_form(*item["bbox"])] for item in truth["annotations"]]
+    found = [[item["image_id"], item["category_id"], item["score"], *form(*item["bbox"])] for item in results]
+    return (
+        write_csv(folder / "truth.csv", ["image", "class", *true_header.split()], boxes),
+        write_csv(folder / "found.csv", ["image", "class", "score", *header.split()], found),
+    )
+
+
+SIZES, CORNERS = "x y w h", "xmin ymin xmax ymax"
+
+
+@pytest.mark.parametrize(
+    ("headers", "likelier", "other"),
+    [
+        ((SIZES, CORNERS), "--truth-box-format xyxy", "--box-format xywh"),
+        ((CORNERS, SIZES), "--box-format xyxy", "--truth-box-format xywh"),
+    ],
+)
+def test_where_either_side_can_be_wrong_both_are_named_and_the_likelier_first(headers, likelier, other, tmp_path):
+    message = refusal(
+        *as_tables(tmp_path, 10, headers[0], FORMS["xyxy"], headers[1], FORMS["xyxy"]), protocol="coco-bbox"
+    )
+    assert message.index(f"Pass {likelier}") < message.index(f"use {other}")
+
+
+@pytest.mark.parametrize(("header", "more"), [(CORNERS, "."), (SIZES, " --box-format xyxy.")])
+def test_corners_in_the_ground_truth_show_without_image_sizes(header, more, tmp_path):
+    files = as_tables(tmp_path, 100, SIZES, FORMS["xyxy"], header, FORMS["xyxy"])
+    assert refusal(*files, protocol="coco-bbox").endswith(f"pass --truth-box-format xyxy{more}")
+    assert "Refused" not in answer(*files, protocol="coco-bbox", truth_box_format="xywh", box_format="xywh")
+
+
+@pytest.mark.parametrize(
+    "form", [lambda x, y, w, h: [x / 9, y / 9, w + 300, h + 300], lambda x, y, w, h: [99, 99, 100 + w / 9, h + 99]]
+)
+def test_large_or_steady_objects_are_not_taken_for_corners(form, tmp_path):
+    assert oidsql.evaluate(*as_tables(tmp_path, 100, SIZES, form, SIZES, form), protocol="coco-bbox").headline > 0.9
+
+
+def test_a_headline_near_zero_brings_a_word_whatever_ap50_is():
+    truth, results = scene(100)
+    change(results, "bbox", lambda x, y, w, h: [x, y, w * 1.9, h])
+    run = oidsql.evaluate(truth, results[:12], box_format="xywh")
+    assert run.headline < 0.03 < run.summary["AP50"]
+    assert any("Next to nothing" in warning and "tried for --box-format" in warning for warning in run.warnings)
+
+
+@pytest.mark.parametrize(
+    ("how", "is_doubted"),
+    [(lambda score: int(score * 200), True), (lambda score: score * 800, True), (lambda score: score * 100, False)],
+)
+def test_scores_that_look_like_another_column_are_doubted(how, is_doubted):
+    truth, results = scene(10)
+    change(results, "score", how)
+    assert any("--columns Score=" in warning for warning in oidsql.evaluate(truth, results).warnings) == is_doubted
+
+
+def test_a_few_boxes_or_areas_of_zero_are_counted():
+    truth, results = scene(100)
+    change(truth["annotations"][:2], "bbox", lambda *_: [0] * 4)
+    truth["annotations"][5]["area"] = 0
+    warnings = answer(truth, results)
+    assert "2 of the ground truth's 100 boxes have no width" in warnings
+    assert "1 of the first 100 annotations have an area of 0" in warnings
+
+
+def video(folder, name, frames):
+    """Three cars that move 9 pixels a frame. `frames` pairs each predicted number with the frame that it shows."""
+
+    def cars(frame):
+        return [[frame * 9 + left, 50, frame * 9 + left + 80, 130] for left in (0, 150, 300)]
+
+    boxes = [[name.format(frame), "car", *box] for frame in range(1, 21) for box in cars(frame)]
+    found = [[name.format(number), "car", 0.5, *box] for number, frame in frames for box in cars(frame)]
+    return (
+        write_csv(folder / "truth.csv", ["image", "class", *CORNERS.split()], boxes),
+        write_csv(folder / "found.csv", ["image", "class", "score", *CORNERS.split()], found),
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "shift", "words"), [("{}", -1, "one too low"), ("cam2/f_{:04}.jpg", 1, "one too high")]
+)
+def test_frames_that_are_one_off_are_refused_though_they_match(name, shift, words, tmp_path):
+    files = video(tmp_path, name, [(frame + shift, frame) for frame in range(1, 21)])
+    assert words in refusal(*files, protocol="coco-bbox")
+
+
+def test_one_more_frame_is_no_shift(tmp_path):
+    assert "one too" not in answer(
+        *video(tmp_path, "{}", [(frame, frame) for frame in range(20)]), protocol="coco-bbox"
+    )
