@@ -176,7 +176,7 @@ def _resolve_strays(reading: Reading, inputs: Inputs, numbering: Numbering) -> N
     db.store("class_aliases", ClassAliases(old_and_new(_class_map(reading, inputs, numbering))))
 
 
-def _with_units(data: Dataset, inputs: Inputs, seen: str | None, sources: list[Source]) -> Dataset:
+def _with_units(data: Dataset, inputs: Inputs, seen: str | None, sources: list[Source], *, has_sizes: bool) -> Dataset:
     """`seen` are the units that the predicted boxes seem to be in."""
     objects, detections = data.objects, data.detections
     if inputs.units or not seen:
@@ -186,7 +186,6 @@ def _with_units(data: Dataset, inputs: Inputs, seen: str | None, sources: list[S
     if not objects.rows and data.truth_format == "table":
         return data.with_table("objects", units=seen).with_table("detections", units=seen)
     is_guess = all(source.units is None for source in sources)
-    has_sizes = inputs.images is not None or data.lists_images
     # Evidence is many rows, against a side with next to no coordinate that could be a pixel.
     in_fractions = detections if seen == "fractions" else objects
     is_mixed = in_fractions.findings.get("large", 0) * 20 > in_fractions.rows
@@ -236,7 +235,11 @@ def load_predictions(reading: Reading, inputs: Inputs, truth: Loaded, *, needs_p
     data = truth.data.replace(
         has_predictions=bool(sources), detections=table.replace(findings=findings), fixes={**truth.data.fixes, **fixes}
     )
-    data, staged = _with_units(data, inputs, units, sources), {**truth.staged, "detections": parts}
+    has_sizes = data.lists_images or any("width" in side.source.columns for side in truth.sides["images"])
+    data, staged = (
+        _with_units(data, inputs, units, sources, has_sizes=has_sizes or inputs.images is not None),
+        {**truth.staged, "detections": parts},
+    )
 
     current = "staged_detections"
     if has_strays:

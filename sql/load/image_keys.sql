@@ -18,7 +18,7 @@ with mentions as (
     select
         image_id,
         coalesce(in_truth, true) as in_truth,
-        side_row as image_row,
+        {{ "null" if data.truth_format == "table" else "side_row" }} as image_row,
         width,
         height,
         file_name,
