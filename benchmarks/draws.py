@@ -25,10 +25,10 @@ class Population:
                 with tarfile.open(folder / name) as archive:
                     archive.extractall(unpacked, filter="data")
             with oidsql.evaluate(Path(unpacked, "Annotations"), Path(unpacked, "results")) as run:
-                corners = "x_min, y_min, x_max, y_max"
+                corners, flags = "x_min, y_min, x_max, y_max", "kind = 'difficult' as difficult, truncated"
                 tables = {
                     "photos": "select image_id, width, height from images",
-                    "truth": f"select image_id, label, {corners}, kind = 'difficult' as difficult, truncated, box_id from boxes",
+                    "truth": f"select image_id, label, {corners}, {flags}, box_id from boxes",
                     "found": f"select image_id, label, score, {corners}, detection_id from detections",
                 }
                 self.db = duckdb.connect()
@@ -37,13 +37,14 @@ class Population:
         self.size = self.db.sql("select count(*) from photos").fetchall()[0][0]
 
     def draw(self, sets: int, images: int | None, seed: int, frames: int = 1) -> None:
-        """So many test sets, with replacement, as one dataset; or with None, every image once. `clip` tells the draws apart."""
+        """So many test sets, with replacement, as one dataset; or with None, every image once."""
         place = f"floor({_uniform(seed, 'clip')} * {self.size})" if images else "clip"
         self.db.execute(
             f"""
             create or replace table drawn as
             select
-                printf('%07d_%02d', clip, frame) as id, clip, clip // {images or self.size} as test_set, image_id, width, height
+                printf('%07d_%02d', clip, frame) as id, clip, clip // {images or self.size} as test_set,
+                image_id, width, height
             from (select range as clip, {place} as place from range({sets * (images or self.size)}))
             join (select *, row_number() over (order by image_id) - 1 as place from photos) using (place)
             cross join (select range as frame from range({frames}))
@@ -61,10 +62,12 @@ class Population:
         self.db.execute(f"create or replace table described as select *{attributes} from drawn")
         shift = f"({_uniform(seed, 'clip', 'detection_id', 1)} - 0.5) * {noise} * (x_max - x_min) / 4"
         queries = (
-            "select id as image_id, truth.* exclude (image_id, box_id) from drawn join truth using (image_id) order by id, box_id",
+            "select id as image_id, truth.* exclude (image_id, box_id) "
+            "from drawn join truth using (image_id) order by id, box_id",
             f"""
             select
-                id as image_id, label, score * exp(({_uniform(seed, "clip", "detection_id")} - 0.5) * {noise} * 2) as score,
+                id as image_id, label,
+                score * exp(({_uniform(seed, "clip", "detection_id")} - 0.5) * {noise} * 2) as score,
                 x_min + {shift} as x_min, y_min, x_max + {shift} as x_max, y_max
             from described join found using (image_id)
             where not (({fades_if}) and {_uniform(seed, "clip", "label")} < 0.7)

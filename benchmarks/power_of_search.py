@@ -15,7 +15,8 @@ from statistics import fmean
 from draws import Population
 
 ATTRIBUTES = """,
-    floor($1 * 50)::integer as camera, round($2 * 120, 1) as speed, ['sun', 'rain', 'fog', 'snow'][1 + floor($3 * 4)::integer] as weather,
+    floor($1 * 50)::integer as camera, round($2 * 120, 1) as speed,
+    ['sun', 'rain', 'fog', 'snow'][1 + floor($3 * 4)::integer] as weather,
     $4 < 0.3 as night, 'site ' || floor($5 * 8)::integer as site
 """
 NAMES = ["camera", "speed", "weather", "night", "site"]

@@ -128,6 +128,8 @@ class Database:
         self.threads, self.memory = self._limits(resources.memory_limit)
         self.on_disk = (input_bytes or 0) > min(self.memory / 3, LARGEST_IN_MEMORY)
         self.connection.execute(f"set memory_limit = '{self.memory}B'; set enable_progress_bar = false")
+        # On a low guess of its rows, the planner would make an `asof` join a cross product.
+        self.connection.execute("set global asof_loop_join_threshold = 0")
         self._execute(f"create type reason as enum {REASONS!r}")
         if input_bytes is not None:
             # Each join's hash table is built from its right side. The planner guesses a CSV scan's size badly.

@@ -51,3 +51,4 @@ select
     {{ own_columns("detections", "detections") }}
 from full_detections as detections
 inner join losing on detections.detection_id = losing.detection_id
+where detections.miss_lanes != 0

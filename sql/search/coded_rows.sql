@@ -1,7 +1,7 @@
 -- coded_rows: the boxes and false positives, each with its code on the axes of boxes that it has. With a later run, the
 -- influence is that run's less this one's, and a box also takes its part of the change of its class's figure.
 -- Grain: a row for each box, and one or more for each false positive.
--- Reads: `slice_boxes`, `stored_boxes`, `keyed_images`, `keyed_classes`, `object_overlaps`, each run's moves
+-- Reads: `slice_boxes`, `keyed_images`, `keyed_classes`, `object_overlaps`, each run's moves
 {% from "macros/scoring.jinja" import exact_sum %}
 {% from "macros/search.jinja" import coded, on_grid %}
 {% from "macros/slices.jinja" import in_scope %}
@@ -9,7 +9,7 @@ with moves as materialized (
 {% if later %}
     select * exclude (influence, own), -(influence + coalesce(credit, 0)) as influence, -(own + credit) as own from ({{ moves }}) as earlier
     union all by name
-    select * exclude (influence, own, boxes, missed), influence + coalesce(credit, 0) as influence, own + credit as own, missed as missed_later
+    select * exclude (influence, own, box_id, boxes, missed), influence + coalesce(credit, 0) as influence, own + credit as own, missed as missed_later
     from ({{ later }}) as later
 {% else %}
     select *, 0 as missed_later from ({{ moves }}) as moves
@@ -20,22 +20,23 @@ coded_boxes as (
     {{ coded(axes, "box_id", ["boxes.box_id", in_scope("slice_boxes", uses) ~ " where boxes.counted_lanes != 0"]) }}
 )
 
--- Runs number their boxes differently, so a box is known by its image, class and object.
 select
     summed.image_key, summed.class_key, summed.boxes, summed.missed, summed.missed_later,
     {{ on_grid("summed.influence") }} as influence, {{ on_grid("summed.own") }} as own,
     coded_boxes.*
 from (
+{% if later %}
+    -- Runs number their boxes differently, so a box is known by its image, class and object.
     select
-        image_key, class_key, object_row, sum(boxes)::integer as boxes, sum(missed)::integer as missed, sum(missed_later)::integer as missed_later,
+        image_key, class_key, min(box_id) as box_id, sum(boxes)::integer as boxes, sum(missed)::integer as missed, sum(missed_later)::integer as missed_later,
         {{ exact_sum("influence", 56) }} as influence, {{ exact_sum("own", 56) }} as own
     from moves
     where own is not null
-    group by all
+    group by image_key, class_key, object_row
+{% else %}
+    select * from moves where own is not null
+{% endif %}
 ) as summed
-inner join (
-    select image_key, class_key, object_row, min(box_id) as box_id from stored_boxes where counted_lanes != 0 group by all
-) as known on summed.image_key = known.image_key and summed.class_key = known.class_key and summed.object_row is not distinct from known.object_row
-inner join coded_boxes on known.box_id = coded_boxes.box_id
+inner join coded_boxes on summed.box_id = coded_boxes.box_id
 union all by name
 {{ coded(axes | selectattr("column.family", "eq", "geometry") | list, "image_key, class_key, 0 as boxes, %s as influence" % on_grid("moved"), ["boxes.image_key, boxes.class_key, boxes.influence as moved", "moves as boxes where boxes.own is null"]) }}

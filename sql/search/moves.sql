@@ -9,23 +9,23 @@ with accounts as materialized (
 ),
 
 of_boxes as materialized (
-    select box_id, class_key as curve, {{ exact_sum("influence", 56) }} as influence, {{ exact_sum("credit") }} as credit
+    select box_id, min(class_key) as curve, {{ exact_sum("influence", 56) }} as influence, {{ exact_sum("credit") }} as credit
     from accounts
     where box_id is not null
-    group by all
+    group by box_id
 )
 
 select
-    boxes.image_key, boxes.class_key, boxes.object_row, 1 as boxes, (boxes.verdict = 'missed')::integer as missed,
+    boxes.image_key, boxes.class_key, boxes.object_row, boxes.box_id, 1 as boxes, (boxes.verdict = 'missed')::integer as missed,
     summed.influence, summed.own, summed.credit
 from stored_boxes as boxes
 inner join (
-    select box_id, sum(influence) as influence, sum(influence - usual) as own, sum(credit) as credit
+    select box_id, influence, influence - usual as own, credit
     from of_boxes
     inner join (select curve, {{ exact_sum("influence", 56) }} / count(*) as usual from of_boxes group by curve) as curves using (curve)
-    group by box_id
 ) as summed on boxes.box_id = summed.box_id
 union all by name
 select detections.image_key, detections.class_key, 0 as boxes, accounts.influence, {{ geometry("detections") }}
 from placed_detections as detections
 inner join (select detection_id, influence from accounts where box_id is null) as accounts on detections.detection_id = accounts.detection_id
+where detections.miss_lanes != 0
