@@ -6,6 +6,7 @@ import random
 import tarfile
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 from click.testing import CliRunner
 
@@ -237,3 +238,35 @@ def assert_agrees(run, expected, tolerance=1e-9):
     for section in ("summary", "per_class", "per_class_corloc", "per_class_phrase"):
         wanted = {key: None if value == -1 else value for key, value in expected.get(section, {}).items()}
         assert {key: found[section].get(key) for key in wanted} == pytest.approx(wanted, abs=tolerance)
+
+
+def street(images, seed=0, *, fades=lambda image, box: False, frames=1):
+    """Tables in which nothing but `fades`, which loses most of a box's detections, bears on the result.
+
+    Each image has two to four boxes of four classes, and each box has its own false positive.
+    """
+    generator, attributes, truth, found = random.Random(seed), [], [], []
+    scene = random.Random(images)
+    for clip in range(images):
+        image = {
+            "clip": clip,
+            "camera": scene.randrange(50),
+            "speed": round(scene.uniform(0, 120), 1),
+            "weather": scene.choice(["sun", "rain", "fog"]),
+            "night": scene.random() < 0.3,
+        }
+        boxes, detections = [], []
+        for place in range(scene.randint(2, 4)):
+            label, left = scene.choice(["car", "bus", "dog", "cat"]), place * 0.25
+            corners = {"XMin": left, "XMax": left + 0.2, "YMin": 0.25, "YMax": 0.5}
+            boxes.append(box := {"LabelName": label, **corners, "parked": scene.random() < 0.2})
+            if generator.random() < (0.15 if fades(image, box) else 0.9):
+                detections.append({"LabelName": label, **corners, "Score": generator.uniform(0.3, 1)})
+            stray = corners | {"YMin": 0.5, "YMax": 0.75}
+            detections.append({"LabelName": label, **stray, "Score": generator.uniform(0, 0.6)})
+        for name in (f"{clip:05}_{frame:02}" for frame in range(frames)):
+            attributes.append({"ImageID": name, **image})
+            truth += [{"ImageID": name, **row} for row in boxes]
+            found += [{"ImageID": name, **row} for row in detections]
+    tables = {"ground_truth": truth, "predictions": found, "images": attributes}
+    return {name: pa.Table.from_pylist(table) for name, table in tables.items()} | {"protocol": "voc"}

@@ -25,6 +25,8 @@ from oidsql.questions.question import Question
 from oidsql.questions.runs.intervals import with_intervals
 from oidsql.questions.runs.session import Session
 from oidsql.questions.runs.slices import Selection, divide
+from oidsql.questions.search.axes import axes_of
+from oidsql.questions.search.findings import search
 from oidsql.questions.statistics import Statistics
 from oidsql.questions.thresholds import Thresholds
 from oidsql.report.config import Config, SliceSpec, TableEntry
@@ -170,6 +172,10 @@ def _intervals(session: Session, config: Config, figure: str, per_class: bool) -
     return ask(session, with_intervals(session, selection, config.cluster_by, with_overall=True))
 
 
+def _weak_slices(session: Session, config: Config) -> list[Row]:
+    return search([session], axes_of(session, ()), None, config.cluster_by)
+
+
 def _errors(session: Session) -> dict[str, ReportTable]:
     session.materialise("typed_errors")
     return {"errors": ask(session, Errors()), "confusions": ask(session, Confusions(MOST_CONFUSIONS))}
@@ -215,6 +221,8 @@ def gather(session: Session, config: Config) -> dict[str, Any]:
     work["threshold tables"] = partial(_operating_points, config=config)
     specs = slice_specs(session, config) if "slices" in wanted else []
     work |= {f"slice {index}": partial(slice_table, spec=spec) for index, spec in enumerate(specs)}
+    if "slices" in wanted and config.attribute_slices:
+        work["weak slices"] = partial(_weak_slices, config=config)
     work |= {name: partial(ask, query=query) for name, query in _plain_tables(session, wanted).items()}
 
     with ThreadPoolExecutor(session.parallel_queries) as pool:

@@ -11,7 +11,8 @@ from oidsql.model.results import Results, Row
 from oidsql.report.content import ReportTable
 
 # Fewer boxes than this are too noisy to single out.
-FEWEST_IN_SLICE, FEWEST_IN_CLASS = 30, 5
+FEWEST_IN_CLASS = 5
+MOST_WEAK_SLICES = 2
 _ERRORS = {repair.name: repair.subject for repair in REPAIRS if repair.subject}
 
 
@@ -53,21 +54,10 @@ def findings(run: Results, class_rows: list[Row], tables: dict[str, Any]) -> lis
             ("errors", f"{_ERRORS[worst['error']]} cost the most: repairing those {worst['count']:,} would {gain}.")
         )
 
-    groups = [
-        (row["normalized_ap"], table, row)
-        for table in tables.get("slices", [])
-        for row in table.rows
-        if row["boxes"] >= FEWEST_IN_SLICE and row["normalized_ap"] is not None
-    ]
-    if groups and run.headline is not None:
-        value, table, row = min(groups, key=lambda group: group[0])
-        if value < run.headline - 0.01:
-            size = f"{count(row['boxes'], 'box')} of {count(row['classes'], 'class')}"
-            sentence = (
-                f"The weakest slice is {table.title}: {group_name(table, row)}, at {value:.3f} against "
-                f"{run.headline:.3f} overall ({size})."
-            )
-            found.append(("slices", sentence))
+    for row in tables.get("weak slices", [])[:MOST_WEAK_SLICES]:
+        size = f"{count(row['boxes'], 'box')} in {count(row['images'], 'image')}"
+        cost = f"about {-row['effect']:.3f} of {run.headline_name}"
+        found.append(("slices", f"The slice {row['where']} is weak, and costs {cost} ({size})."))
 
     classes = [row for row in class_rows if row["ap"] is not None and row["ap"] < 1 and row["boxes"] >= FEWEST_IN_CLASS]
     if len(classes) > 3:

@@ -46,14 +46,14 @@ influences as not materialized (
 tested as (
     select
         pairs.*,
-        if(clusters >= {{ fewest_to_test }} and difference is not null, clusters - 1, null) as freedom,
+        if(clusters >= {{ fewest_to_test }} and difference is not null, variances.freedom, null) as degrees,
         greatest(sqrt(variance), abs(difference) / clusters) as error,
         if(
             clusters >= {{ fewest }} or (pairs.row_class is not null and error > 0),
-            {{ t_quantile("freedom") }} * error,
+            {{ t_quantile("degrees") }} * error,
             null
         ) as margin,
-        {{ t_as_normal("coalesce(difference / nullif(error, 0), 0)", "freedom") }} as z,
+        {{ t_as_normal("coalesce(difference / nullif(error, 0), 0)", "degrees") }} as z,
         least(2 * {{ normal_tail("z") }}, if(z is null, null, 1)) as p_value,
         {{ "pairs.row_class is null" if slice.selection.per_class else "false" }} as is_apart
     from pairs
@@ -71,7 +71,7 @@ corrected as (
 )
 
 select
-    * exclude (freedom, error, margin, z, p_value, is_apart, raised_p),
+    * exclude (degrees, error, margin, z, p_value, is_apart, raised_p),
     if(difference - margin < -1, -1, difference - margin) as low,
     if(difference + margin > 1, 1, difference + margin) as high,
     coalesce(p_value <= max(if(raised_p <= 0.05, p_value, null)) over (partition by is_apart), false) as is_significant

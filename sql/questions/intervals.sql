@@ -1,5 +1,5 @@
 -- intervals: the figures of a ledger, with their 95% intervals. A mean has Student's, and a class Wilson's, for as many
--- trials as give its variance. Neither is narrower than Wilson's for twice its boxes.
+-- trials as give its variance. Near 0 or 1 a variance says little, so the trials are at most a few for each box.
 -- Grain: one row per `run`, `group_key` and `row_class`.
 -- Reads: `stored_boxes`, `stored_images`, `keyed_images`, a ledger
 {% from "macros/slices.jinja" import same_row %}
@@ -18,10 +18,10 @@ with_trials as (
         variance < 1e-24 or value not between 1e-12 and 1 - 1e-12 as shows_no_spread,
         case
             when shows_no_spread then clusters
-            when variances.row_class is null then 2 * distinct_boxes
+            when variances.row_class is null then 6 * distinct_boxes
             else least(value * (1 - value) / variance, 2 * distinct_boxes, if(clusters <= 2, clusters, null))
         end as trials,
-        if(variances.row_class is null, {{ t_quantile("nullif(clusters - 1, 0)") }} * sqrt(variance), 0) as margin
+        if(variances.row_class is null, {{ t_quantile("nullif(freedom, 0)") }} * sqrt(variance), 0) as margin
     from variances
     inner join (select * from influences where entry = 'figure') as figures on {{ same_row("variances", "figures", figure_key[:3]) }}
     where value is not null and (variances.row_class is not null or clusters >= {{ fewest }})

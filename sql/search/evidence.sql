@@ -2,20 +2,29 @@
 -- Each slice is given as the bits of its conditions. The counts and the effect are of the whole slice.
 -- Grain: one row.
 -- Reads: the marked rows
-{% from "macros/search.jinja" import fall, shortfall %}
+{% from "macros/search.jinja" import fall, on_grid, shortfall %}
 {% from "macros/statistics.jinja" import normal_tail %}
 {% from "macros/sums.jinja" import fine_sum %}
 {% macro meets(bits) %}marks & {{ bits }} = {{ bits }}{% endmacro %}
 {% set compared = [slice] + wider %}
-with by_cluster as materialized (
+with unexplained as not materialized (
+    select * from ({{ rows }}) as marked where true{% for bits in explained %} and not ({{ meets(bits) }}){% endfor +%}
+),
+
+by_cluster as materialized (
     select
 {% for bits in compared %}
-        coalesce(sum({{ value }}) filter (where {{ meets(bits) }}), 0) as effect_{{ loop.index0 }},
+        coalesce(sum({{ value }}{{ " - usual * boxes" if centres_again }}) filter (where {{ meets(bits) }}), 0) as effect_{{ loop.index0 }},
         coalesce(sum(boxes) filter (where {{ meets(bits) }}), 0)::double as boxes_{{ loop.index0 }},
 {% endfor %}
         max(widening) as widening
-    from ({{ rows }}) as marked
-    where true{% for bits in explained %} and not ({{ meets(bits) }}){% endfor +%}
+    from unexplained
+{% if centres_again %}
+    -- Beside a weak slice, the rest of its class looks strong.
+    inner join (
+        select class_key, coalesce({{ on_grid("sum(%s) / nullif(sum(boxes), 0)" % value) }}, 0) as usual from unexplained group by class_key
+    ) as classes using (class_key)
+{% endif %}
     group by cluster
 ),
 

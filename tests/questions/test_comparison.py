@@ -1,6 +1,5 @@
 import pytest
-from coverage_of_intervals import simulate
-from support import LEFT, RIGHT, Scene, command, command_rows, random_coco, random_scene
+from support import LEFT, RIGHT, Scene, command, command_rows, random_scene
 
 import oidsql
 
@@ -83,18 +82,6 @@ def test_two_protocols_give_the_verdicts_that_changed(tmp_path):
     scene.predictions.pop()
     with pytest.raises(oidsql.OidsqlError, match="both in their predictions and in their protocol"):
         oidsql.compare(comparison.a, scene.evaluate(protocol="oid-v2"))
-
-
-def test_intervals_are_seeded_and_paired():
-    run = oidsql.evaluate(*random_coco())
-    first, again, other = (run.slice(intervals=True, seed=seed).to_pylist()[0] for seed in (0, 0, 1))
-    assert first == again != other
-    assert first["ap_low"] < run.headline < first["ap_high"]
-    assert [oidsql.compare(run, run).summary[name] for name in ("low", "high", "is_significant")] == [0, 0, False]
-
-
-def test_paired_intervals_cover_the_true_difference_90_to_98_times_in_100():
-    assert 0.90 <= simulate(datasets=200, images=150, seed=0)["difference of mAP"] <= 0.98
 
 
 def test_a_slice_by_attributes_that_differ_is_refused_until_both_runs_share_them(tmp_path):

@@ -96,21 +96,21 @@ def test_a_comparison_follows_the_config_and_names_the_keys_that_it_cannot(pair,
     assert ('id="classes"' in page, 'id="provenance"' in page, "interval" in result.stdout) == (False, False, False)
     assert "worst_images, the section calibration" in result.stderr
 
-    config.write_text("seed = 7\nresamples = 9\n")
+    config.write_text("cluster_by = 'light'\n")
     configured = command_rows("compare", *pair, "--report", tmp_path / "r.html", "--config", config)
-    assert configured == command_rows("compare", *pair, "--seed", 7, "--resamples", 9) != command_rows("compare", *pair)
-    assert "seed, resamples" in command("report", pair[0], "--out", tmp_path / "r.md", "--config", config).stderr
+    assert configured == command_rows("compare", *pair, "--cluster-by", "light") != command_rows("compare", *pair)
+    assert "cluster_by" in command("report", pair[0], "--out", tmp_path / "r.md", "--config", config).stderr
 
 
 @pytest.mark.parametrize(
     ("line", "option"),
     [
         ("compare A B --config report.toml", "--config"),
-        ("compare A B --no-intervals --seed 1", "--seed"),
-        ("compare A B --objects --resamples 30", "--resamples"),
+        ("compare A B --no-intervals --cluster-by light", "--cluster-by"),
+        ("compare A B --objects --cluster-by light", "--cluster-by"),
         ("compare A B --images images.csv", "--images"),
         ("compare A B --encoding cp1252", "--encoding"),
-        ("slice A --seed 1", "--seed"),
+        ("slice A --cluster-by light", "--cluster-by"),
         ("slice A --where true --where false", "--where"),
         ("slice A --encoding cp1252", "--encoding"),
         ("slice A --show-sql --out o.csv", "--out"),

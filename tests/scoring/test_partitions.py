@@ -112,10 +112,12 @@ def test_a_run_opens_no_socket_and_leaves_nothing_behind(tmp_path, private_temp,
 def test_a_report_made_in_passes_has_the_same_bytes(name, tmp_path, monkeypatch):
     run = evaluate_case(name, tmp_path, out=tmp_path / "run")
     whole, memory = run.report(tmp_path / "whole.html").read_bytes(), run.tables().db.memory
+    views = {name: run.sql(f"from {name} order by all") for name in ("losses", "curve_points")}
     monkeypatch.setattr(session, "BYTES_PER_DETECTION", memory * 2 // run.counts["detections"])
     monkeypatch.setattr(ranking, "BYTES_PER_HIT", memory // run.counts["tp"] // 8)
     again = oidsql.open(tmp_path / "run")
     assert again.report(tmp_path / "passes.html").read_bytes() == whole
+    assert {name: again.sql(f"from {name} order by all") for name in views} == views
     assert len(list(again.tables().scratch.path.glob("*.parquet"))) > 4
 
 

@@ -228,6 +228,10 @@ def test_a_released_folder_opens_whole(folder, tmp_path):
         for relation in {row["relation"] for row in run.sql().to_pylist() if "(" not in row["relation"]}:
             run.sql(f"from {relation}")
         assert run.sql("from detections").num_rows == pq.read_metadata(folder / "detections.parquet").num_rows
+        if run.protocol:
+            assert run.losses()["ap_loss"].to_pylist() == pytest.approx([1 - run.headline], abs=1e-5)
+            assert oidsql.rank([run]).table["ap"].to_pylist() == pytest.approx([run.headline])
+            assert run.find(run).num_rows == 0
 
 
 def test_a_fix_is_never_applied_to_stored_predictions_twice(stored, tmp_path):

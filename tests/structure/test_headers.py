@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import ROOT, command, evaluate_case, random_scene
+from support import ROOT, command, evaluate_case, random_scene, street
 
 import oidsql
 from oidsql.engine import database, syntax
@@ -109,7 +109,10 @@ def test_so_do_the_steps_of_the_questions(checked, tmp_path):
     assert oidsql.compare(run, other).verdicts.num_rows
     command("compare", tmp_path / "a", tmp_path / "a", "--format", "json", "--no-intervals")
     evaluate_case("cocosegm-random", tmp_path).mask_quality()
-    assert {name for name in TEMPLATES if name.startswith("questions/")} - checked - NESTED == set()
+    clips = oidsql.evaluate(**street(80, frames=4, fades=lambda image, _: image["night"]))
+    assert clips.find().num_rows
+    run.losses(by="reason"), oidsql.rank([run], cluster_by="camera")
+    assert {name for name in TEMPLATES if name.startswith(("questions/", "search/"))} - checked - NESTED == set()
 
 
 @pytest.mark.parametrize("case", ["oid-random-ties", "omnilabel-random"])

@@ -8,6 +8,7 @@ annotation_id: The annotation's own id in the file
 ap: Average precision, as the protocol's headline figure defines it; null without ground truth
 ap50: AP at IoU 0.5
 ap75: AP at IoU 0.75
+ap_loss: The row's share of what the figure lacks of its top score
 area: The size that COCO's ranges go by: the file's `area`, or the size of a mask or of keypoints
 aspect_ratio: Width over height, in pixels
 baseline: The AP that the costs are measured from
@@ -26,6 +27,7 @@ description_words: The length of the description in words
 detection_count: Detections in the image
 detection_id: A detection: its row among the predictions, from 1; for a box, the detection that found it
 detections: Detections
+edge_distance: How near the box comes to an edge of the image, as a share of that side
 error: The TIDE type: Cls, Loc, Both, Dupe, Bkg or Miss
 expected_calibration_error: The mean absolute gap, weighted by detections
 f1: Harmonic mean of precision and recall
@@ -42,6 +44,7 @@ image_id: The image's id, as text
 images: Images
 instances: Annotated objects, without crowds and groups
 instances_per_image: Mean number of instances in an image
+interpolated_precision: The highest precision at this recall or beyond
 is_copy: Whether expansion made this box from one of a narrower class
 is_evaluated: Whether it is part of the metric
 is_exhaustive: False where LVIS says that not every object is annotated
@@ -116,6 +119,7 @@ RECALLS = {
     "ap_of": "Hits over boxes that count, averaged over the classes and thresholds that `ap` is averaged over",
     "class_ap_of": "Hits over boxes that count, averaged over the thresholds that `ap` is averaged over",
     "curves_of": "Hits so far over boxes that count, at the curve's threshold",
+    "curve_points": "Hits so far over boxes that count, at the point's threshold",
     "lane_metrics": "Hits over boxes that count, in this lane",
 }
 

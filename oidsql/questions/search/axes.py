@@ -59,6 +59,7 @@ class Axis(Value, frozen=True):
     column: Column
     values: Sequence[str] = ()
     edges: Sequence[str] = ()
+    is_whole: bool = False
 
 
 class Condition(Value, frozen=True):
@@ -68,6 +69,9 @@ class Condition(Value, frozen=True):
     low: int
     high: int
 
+    def meets(self, other: Condition) -> bool:
+        return self.axis == other.axis and self.low <= other.high and other.low <= self.high
+
     @property
     def text(self) -> str:
         column, edges = self.axis.column, self.axis.edges
@@ -75,6 +79,10 @@ class Condition(Value, frozen=True):
             return f"{column.text} is null"
         if not edges:
             return f"{column.text} = {column.constant(self.axis.values[self.low])}"
+        if self.axis.is_whole and self.low > 0 and self.high < len(edges):
+            first, after = (math.ceil(float(edges[place].strip("'"))) for place in (self.low - 1, self.high))
+            if after - first == 1:
+                return f"{column.text} = {first}"
         ends = [f"{column.text} >= {edges[self.low - 1]}"] if self.low else []
         ends += [f"{column.text} < {edges[self.high]}"] if self.high < len(edges) else []
         return " and ".join(ends) or f"{column.text} is not null"
@@ -205,7 +213,10 @@ def axes_of(session: Session, by: Sequence[str]) -> Axes:
         cuts = (
             list(_cuts(column, found)) if found["distinct_values"] > 1 and not (is_covered and column.is_ours) else []
         )
-        axes += [Axis(f"axis_{len(axes) + place}", column, **cut) for place, cut in enumerate(cuts)]
+        axes += [
+            Axis(f"axis_{len(axes) + place}", column, **cut, is_whole=found["is_whole"])
+            for place, cut in enumerate(cuts)
+        ]
         if not cuts:
             skip(column, "one value" if found["distinct_values"] <= 1 else f"no value in {FEWEST_ROWS} rows")
     return Axes(axes, uses, skipped)

@@ -116,6 +116,7 @@ class Evidence(Step, frozen=True):
     tests: int
     is_by_image: bool
     is_change: bool
+    centres_again: bool
     fewest: int = FEWEST_TO_TEST
 
 
@@ -140,15 +141,25 @@ def _shortlist(families: list[Family], candidates: list[Row]) -> tuple[list[Cond
         if len(conditions) + len(new) <= MOST_CONDITIONS:
             conditions += new
             where = " and ".join(condition.text for condition in own)
-            chosen.append(row | {"where": where, "bits": [1 << conditions.index(condition) for condition in own]})
+            chosen.append(
+                row
+                | {"where": where, "conditions": own, "bits": [1 << conditions.index(condition) for condition in own]}
+            )
     return conditions, sorted(chosen, key=lambda row: -row["fit"])
+
+
+def _is_like(one: Row, other: Row) -> bool:
+    """Whether they are only other bands of the same axes, which overlap."""
+    pairs = zip(one["conditions"], other["conditions"], strict=False)
+    return one["family"] == other["family"] and all(first.meets(second) for first, second in pairs)
 
 
 def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_by: str | None) -> list[Row]:
     """The findings of one run or, for two, of the change to the second. The largest effect comes first."""
     session, is_change = sessions[0], len(sessions) > 1
     moves = [Moves(run.data, RowAccounts.of(run.protocol, run.data, figure)) for run in sessions]
-    families = _families(axes, tells_classes=is_change or moves[0].accounts.measure.has_pool)
+    tells_classes = is_change or moves[0].accounts.measure.has_pool
+    families = _families(axes, tells_classes=tells_classes)
     if not families:
         return []
     with ExitStack() as stack:
@@ -175,14 +186,19 @@ def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_
         marked = held(session.kept(MarkedRows(codes[0], codes[1], codes[2], conditions)))
         findings: list[Row] = []
         for row in shortlist:
-            family, bits = families[row["family"]], row["bits"]
-            value, explained = (
-                "own" if family.units == "by_box" else "influence",
-                [sum(old["bits"]) for old in findings],
-            )
-            wider = [0, *bits * family.is_pair]
+            if any(_is_like(row, old) for old in findings):
+                continue
+            family = families[row["family"]]
             step = Evidence(
-                marked, value, sum(bits), wider, explained, row["tests"], family.units == "by_image", is_change
+                marked,
+                value="own" if family.units == "by_box" else "influence",
+                slice=sum(row["bits"]),
+                wider=[0, *row["bits"] * family.is_pair],
+                explained=[sum(old["bits"]) for old in findings],
+                tests=row["tests"],
+                is_by_image=family.units == "by_image",
+                is_change=is_change,
+                centres_again=bool(findings) and not tells_classes,
             )
             if (found := session.rows(step)[0])["p_value"] <= LEVEL and found["effect"] < 0:
                 findings.append(row | found)
