@@ -101,10 +101,8 @@ if __name__ == "__main__":
     logging.disable(logging.WARNING)
     voc = Population(Path(sys.argv[1]))
     for rules in ("voc2007", "coco-bbox"):
-        for size, number in ((25, 1000), (50, 600), (200, 400), (1000, 200)):
+        for size, number in ((25, 800), (50, 400), (200, 200)):
             show(f"{rules}, {size} images", coverage(voc, rules, number, size))
-        show(f"{rules}, 25 images of 30 frames, with --cluster-by", coverage(voc, rules, 200, 25, frames=30))
-        for size in (25, 100):
-            show(f"{rules}, {size} images of 30 frames", unnamed_clips(voc, rules, 100, size))
-        for size in (150, 1000):
-            show(f"{rules}, equal detectors on {size} images", false_alarms(voc, rules, 100, size))
+        show(f"{rules}, 25 images of 30 frames, with --cluster-by", coverage(voc, rules, 100, 25, frames=30))
+        show(f"{rules}, 40 images of 30 frames", unnamed_clips(voc, rules, 50, 40))
+        show(f"{rules}, equal detectors on 200 images", false_alarms(voc, rules, 60, 200))

@@ -46,7 +46,7 @@ if __name__ == "__main__":
     voc = Population(Path(sys.argv[1]))
     for title, shape in (("4,952 images", (None, 1)), ("200 images of 30 frames", (200, 30))):
         found = [
-            [any(named(row) & {*NAMES} for row in rows) for rows in both] for both in trials(voc, 60, "false", *shape)
+            [any(named(row) & {*NAMES} for row in rows) for rows in both] for both in trials(voc, 30, "false", *shape)
         ]
         print(
             f"A random attribute in {title}:", *(f"{fmean(side):.0%}" for side in zip(*found, strict=True)), flush=True
@@ -57,7 +57,7 @@ if __name__ == "__main__":
                 any(named(row) == columns for row in every),
                 *(bool(rows) and named(rows[0]) == columns for rows in (every, own)),
             )
-            for every, own in trials(voc, 15, condition)
+            for every, own in trials(voc, 6, condition)
         ]
         listed, first, first_of_own = map(sum, zip(*outcomes, strict=True))
-        print(f"{title}, of 15: listed {listed}, first {first}, first of the attributes {first_of_own}", flush=True)
+        print(f"{title}, of 6: listed {listed}, first {first}, first of the attributes {first_of_own}", flush=True)

@@ -47,7 +47,7 @@ cells as (
 {% for family in families %}
     {{ "union all" if not loop.first }}
     select
-        {{ loop.index0 }} as family, {{ (family.axes | length == 2) | literal }} as is_pair,
+        {{ first_family + loop.index0 }} as family, {{ (family.axes | length == 2) | literal }} as is_pair,
     {% for side in "ab" %}
         {% set axis = family.axes[loop.index0] if loop.index0 < family.axes | length else none %}
         {% set step = family.step(axis) if axis else 1 %}
@@ -79,7 +79,7 @@ tried as (
         ) as z,
         -- How much of the rows' spread it explains. Unlike z, that is highest for the slice that fits a weakness best.
         pow(slice.effect - slice.boxes * whole.effect / whole.boxes, 2) / (slice.boxes * (1 - slice.boxes / whole.boxes)) as fit,
-        count(*) over (partition by slice.family) * 2 * if(slice.is_pair, {{ families | selectattr("is_pair") | list | length }}, {{ families | rejectattr("is_pair") | list | length }}) as tests
+        count(*) over (partition by slice.family) * 2 * if(slice.is_pair, {{ pairs }}, {{ singles }}) as tests
     from slices as slice
     inner join (select * from slices where low_a = {{ any }} and low_b = {{ any }}) as whole on slice.family = whole.family
     inner join (select * from slices where low_b = {{ any }}) as first_part

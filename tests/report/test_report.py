@@ -54,7 +54,7 @@ def test_the_first_screen_gives_the_figure_and_what_was_planted(demo):
         f"{oidsql.open(demo / 'baseline').headline:.3f}",
         "95% interval",
         "Comparable with published",
-        "weakest slice is weather: fog",
+        "The slice weather = &#39;fog&#39; is weak",
         "lose most are Cat",
     ):
         assert words in first_screen

@@ -18,7 +18,7 @@ from oidsql.questions.runs.session import Session
 
 # The code of a missing value.
 NULL = -1
-MOST_COLUMNS, MOST_VALUES, MOST_CLASSES, BANDS = 40, 1000, 30_000, 40
+MOST_COLUMNS, MOST_VALUES, MOST_CLASSES, BANDS = 24, 1000, 30_000, 40
 # A value that fewer rows have cannot be a finding. A number with at most FEW_VALUES is not cut into bands.
 FEWEST_ROWS, FEW_VALUES, SAMPLE = 5, 5, 100_000
 _NUMBER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DOUBLE|FLOAT|DECIMAL.*")

@@ -12,7 +12,7 @@ from oidsql.model.dataset import Dataset
 from oidsql.model.results import Row
 from oidsql.model.value import Value
 from oidsql.questions.runs.clusters import clusters_of
-from oidsql.questions.runs.intervals import FEWEST_TO_TEST
+from oidsql.questions.runs.intervals import FEWEST, FEWEST_TO_TEST
 from oidsql.questions.runs.session import Session
 from oidsql.questions.runs.views import RowAccounts
 from oidsql.questions.search.axes import Axes, Axis, Condition
@@ -22,6 +22,8 @@ LEVEL = 0.05
 PAIRED_BANDS = 5
 # The conditions of the slices that are tested are the bits of one number.
 MOST_CONDITIONS = 62
+# Each family keeps a hash table on each thread.
+BYTES_PER_FAMILY, MOST_FAMILIES_AT_ONCE = 6_000_000, 150
 # The code that stands for every code of an axis.
 ANY = -3
 
@@ -89,7 +91,11 @@ class OverCodes(Step, frozen=True):
 
 class Candidates(OverCodes, frozen=True):
     template = "search/candidates"
+    # Some of the families, the place of the first, and how many there are in all of one axis and of two.
     families: Sequence[Family]
+    first_family: int
+    singles: int
+    pairs: int
     has_class_axes: bool
     is_change: bool
     # A larger slice says only that the rest is strong.
@@ -131,11 +137,27 @@ def _families(axes: Axes, *, tells_classes: bool) -> list[Family]:
     ]
 
 
+def _screened(
+    session: Session, codes: list[Step], families: list[Family], *, has_class_axes: bool, is_change: bool
+) -> list[Row]:
+    pairs, at_once = (
+        sum(family.is_pair for family in families),
+        session.db.memory // session.db.threads // BYTES_PER_FAMILY,
+    )
+    step = Candidates(codes[0], codes[1], codes[2], [], 0, len(families) - pairs, pairs, has_class_axes, is_change)
+    size = min(max(at_once, 1), MOST_FAMILIES_AT_ONCE)
+    return [
+        row
+        for first in range(0, len(families), size)
+        for row in session.rows(step.replace(families=families[first : first + size], first_family=first))
+    ]
+
+
 def _shortlist(families: list[Family], candidates: list[Row]) -> tuple[list[Condition], list[Row]]:
     """As many candidates as their conditions allow, single ones first; each with the `bits` of its conditions."""
     conditions: list[Condition] = []
     chosen = []
-    for row in sorted(candidates, key=lambda row: families[row["family"]].is_pair):
+    for row in sorted(candidates, key=lambda row: (families[row["family"]].is_pair, -row["fit"])):
         own = list(families[row["family"]].conditions(row))
         new = [condition for condition in own if condition not in conditions]
         if len(conditions) + len(new) <= MOST_CONDITIONS:
@@ -160,7 +182,7 @@ def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_
     moves = [Moves(run.data, RowAccounts.of(run.protocol, run.data, figure)) for run in sessions]
     tells_classes = is_change or moves[0].accounts.measure.has_pool
     families = _families(axes, tells_classes=tells_classes)
-    if not families:
+    if not families or session.folder.manifest.counts["images"] < FEWEST:
         return []
     with ExitStack() as stack:
 
@@ -177,9 +199,7 @@ def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_
                 CodedRows(axes.of("box", "geometry"), axes.uses, moves[0], later),
             )
         ]
-        candidates = session.rows(
-            Candidates(codes[0], codes[1], codes[2], families, bool(axes.of("classes")), is_change)
-        )
+        candidates = _screened(session, codes, families, has_class_axes=bool(axes.of("classes")), is_change=is_change)
         conditions, shortlist = _shortlist(families, candidates)
         if not shortlist:
             return []
