@@ -115,7 +115,7 @@ def test_a_report_made_in_passes_has_the_same_bytes(name, tmp_path, monkeypatch)
     views = {name: run.sql(f"from {name} order by all") for name in ("losses", "curve_points")}
     monkeypatch.setattr(session, "BYTES_PER_DETECTION", memory * 2 // run.counts["detections"])
     monkeypatch.setattr(ranking, "BYTES_PER_HIT", memory // run.counts["tp"] // 8)
-    monkeypatch.setattr(ranking, "BYTES_PER_ACCOUNT", memory // (run.counts["tp"] * 4 + run.counts["fp"]) * 2)
+    monkeypatch.setattr(ranking, "BYTES_PER_ACCOUNT", memory // (run.counts["tp"] * 4 + run.counts["fp"]) * 5)
     again = oidsql.open(tmp_path / "run")
     assert again.report(tmp_path / "passes.html").read_bytes() == whole
     assert {name: again.sql(f"from {name} order by all") for name in views} == views
