@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from oidsql.formats.format import Format, Given, Reader
-from oidsql.formats.reading.documents import checked, entries, head
+from oidsql.formats.reading.documents import checked, entries
 from oidsql.formats.reading.drawings import Corners, Drawings, Drawn
 from oidsql.formats.reading.json_table import JsonTable, open_json
 from oidsql.formats.reading.source import Source, Truth
@@ -71,7 +71,7 @@ def _fits(given: Given) -> bool:
 
 
 def _fits_folder(given: Given) -> bool:
-    return any(_FRAME_KEYS.search(head(given.reading.files, path)) for path in given.files(".json")[:3])
+    return any(_FRAME_KEYS.search(given.reading.files.head(path)) for path in given.files(".json")[:3])
 
 
 def _tables(given: Given) -> Iterator[JsonTable]:

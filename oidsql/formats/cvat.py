@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from oidsql.formats.format import Format, Given, Reader, is_path
-from oidsql.formats.reading.documents import head, numbers
+from oidsql.formats.reading.documents import numbers
 from oidsql.formats.reading.drawings import Corners, Drawings, Drawn, bounds, check_upright, unreadable
 from oidsql.formats.reading.files import kind_of
 from oidsql.formats.reading.parsed import LARGEST_FILE
@@ -32,7 +32,7 @@ def _export(given: Given) -> Path | None:
         paths = given.files(".xml")
         path = paths[0] if len(paths) == 1 else path / "annotations.xml"
     is_candidate = kind_of(path) == ".xml" or path.suffix.lower() == ".zip"
-    root = re.search(r"<(\w+)", head(given.reading.files, path)) if is_candidate else None
+    root = re.search(r"<(\w+)", given.reading.files.head(path)) if is_candidate else None
     return path if root and root[1] == "annotations" else None
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from oidsql.formats.format import Format, Given, Reader, is_path
-from oidsql.formats.reading.documents import checked, decoded, head
+from oidsql.formats.reading.documents import checked, decoded
 from oidsql.formats.reading.drawings import Corners, Drawings, Drawn, bounds, unreadable
 from oidsql.formats.reading.files import kind_of
 from oidsql.formats.reading.parsed import stem_of
@@ -44,8 +44,8 @@ class Page(msgspec.Struct, rename="camel"):
 def _fits(given: Given) -> bool:
     if is_path(given.value) and not given.folder:
         path = Path(given.value).expanduser()
-        return kind_of(path) == ".json" and bool(_OWN_KEYS.match(head(given.reading.files, path)))
-    return any(_KEYS.search(head(given.reading.files, path)) for path in given.files(".json")[:3])
+        return kind_of(path) == ".json" and bool(_OWN_KEYS.match(given.reading.files.head(path)))
+    return any(_KEYS.search(given.reading.files.head(path)) for path in given.files(".json")[:3])
 
 
 def _corners(place: str, kind: str, points: list[list[float]]) -> Corners:

@@ -17,18 +17,10 @@ from oidsql.model.errors import OidsqlError
 Shape = TypeVar("Shape")
 
 
-def head(files: Files, path: Path) -> str:
-    """Enough of a file to tell its format."""
-    if not path.is_file():
-        return ""
-    with files.open(path) as stream:
-        return stream.read(4096).decode("utf-8-sig", errors="replace")
-
-
 def first_lines(files: Files, paths: Sequence[Path]) -> Iterator[list[str]]:
     """The words of the first line of each file that has one."""
     for path in paths:
-        lines = (line.split() for line in head(files, path).splitlines())
+        lines = (line.split() for line in files.head(path).splitlines())
         if words := next((words for words in lines if words and words[0][0] != "#"), None):
             yield words
 

@@ -30,7 +30,7 @@ COMPRESSED = (".gz", ".zst", ".bz2", ".xz", ".zip")
 _SIGNATURES = {b"\x1f\x8b": ".gz", b"\x28\xb5\x2f\xfd": ".zst", b"\xfd7zXZ\0": ".xz", b"PK\3\4": ".zip"}
 _SIGNATURES |= {b"BZh%d1AY&SY" % level: ".bz2" for level in range(1, 10)}
 _PACKED = tuple(_SIGNATURES)
-LARGEST_TEXT_FILE, HEAD_BYTES = 64_000_000, 1 << 16
+LARGEST_TEXT_FILE, HEAD_BYTES = 64_000_000, 1 << 14
 
 
 def kind_of(path: Path) -> str:
@@ -194,6 +194,8 @@ class Files:
 
     def head(self, path: Path) -> str:
         """The start of a text file, for telling what it is. Reading it whole reports any fault."""
+        if path.is_dir() or not path.exists():
+            return ""
         with self.open(path) as stream:
             return stream.read(HEAD_BYTES).decode("utf-8-sig", errors="replace")
 
