@@ -59,7 +59,7 @@ class Standings:
         """Write an HTML page, or Markdown if the name ends in `.md`. Its trend follows the order of the runs."""
         from oidsql.report.standings import write_standings
 
-        return write_standings(self._sessions, self._selection, self._rows, Path(path))
+        return write_standings(self._sessions, self._selection, self._cluster_by, self._rows, Path(path))
 
 
 @takes(Selection, Clustering, Resources)

@@ -7,6 +7,7 @@ from itertools import groupby, islice
 from pathlib import Path
 
 from oidsql.engine.step import Step
+from oidsql.questions.runs.clusters import clusters_in_words
 from oidsql.questions.runs.measure import figure_named
 from oidsql.questions.runs.session import Session
 from oidsql.questions.runs.slices import Selection, divide
@@ -19,7 +20,11 @@ MOST_GROUPS = 60
 
 
 def write_standings(
-    runs: Mapping[str, Session], selection: Selection, rows_of: Callable[[Selection], Step], path: Path
+    runs: Mapping[str, Session],
+    selection: Selection,
+    cluster_by: str | None,
+    rows_of: Callable[[Selection], Step],
+    path: Path,
 ) -> Path:
     first, whole = next(iter(runs.values())), Selection(figure=selection.figure)
     groups, count = [], 0
@@ -37,6 +42,7 @@ def write_standings(
         names=list(runs),
         overall=first.rows(rows_of(whole)),
         selection=selection,
+        clustering=clusters_in_words(list(runs.values()), cluster_by),
         groups=groups,
         left_out=count - len(groups),
         obstacles=findings.obstacles(first.results, first.data),

@@ -11,6 +11,7 @@ from oidsql.engine.relations import AllRows
 from oidsql.formats.reading.files import Files
 from oidsql.model.errors import OidsqlError
 from oidsql.model.options import Several, several
+from oidsql.questions.runs.clusters import clusters_in_words
 from oidsql.questions.runs.comparison import OfChanges, Pair
 from oidsql.questions.runs.intervals import Evidence
 from oidsql.questions.runs.late_images import join_images
@@ -106,6 +107,7 @@ def write_run(
         pictures=pictures(tables, Path(folder) if folder else None, in_pixels=in_pixels),
         obstacles=findings.obstacles(run, session.data),
         findings=findings.findings(run, session.rows(AllRows("class_metrics")), tables),
+        clustering=config.intervals and clusters_in_words([session], config.cluster_by),
         baseline_name=findings.baseline_name(run),
         group_name=findings.group_name,
         versions=VERSIONS,
@@ -155,6 +157,7 @@ def write_comparison(
         specs = [*wanted, *(content.slice_specs(pair.a, shown) if "slices" in sections else ())]
         context |= {
             "overall": pair.a.rows(pair.overall(evidence))[0],
+            "clustering": evidence.intervals and clusters_in_words([pair.a, pair.b], evidence.cluster_by),
             "classes": pair.a.rows(pair.classes(evidence).replace(order=("difference", "label"))),
             "slices": list(_compared_slices(pair, specs, [*wanted, *config.slice_specs], asked.figure, evidence)),
             "changes": pair.a.rows(OfChanges("questions/changes_by_class", pair.objects())),

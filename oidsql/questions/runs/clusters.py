@@ -64,17 +64,29 @@ def _related_neighbours(session: Session) -> NeighbourBlocks | None:
     return NeighbourBlocks(nearest["image_order"], length)
 
 
+def _first_related(sessions: Sequence[Session]) -> tuple[Session, NeighbourBlocks] | None:
+    found = ((session, session.remembered(_related_neighbours)) for session in sessions)
+    return next(((session, blocks) for session, blocks in found if blocks), None)
+
+
+def clusters_in_words(sessions: Sequence[Session], cluster_by: str | None) -> str | None:
+    if cluster_by is not None:
+        return f"Images with one value of {cluster_by} count as one for the evidence."
+    if (related := _first_related(sessions)) is None:
+        return None
+    return (
+        f"Images that follow each other by {related[1].image_order} have like results, as the frames of a clip do, "
+        f"so about {related[1].length:,} at a time count as one for the evidence."
+    )
+
+
 def clusters_of(sessions: Sequence[Session], cluster_by: str | None) -> Step | None:
     """A step for the first of some runs on one ground truth, or None if each image stands alone."""
-    first = sessions[0]
     if cluster_by is not None:
-        return _given(first, cluster_by)
-    for session in dict.fromkeys(sessions):
-        if blocks := session.remembered(_related_neighbours):
-            log.warning(
-                f"Images that follow each other by {blocks.image_order} have like results, as the frames of a clip do, "
-                f"so about {blocks.length:,} at a time count as one for the evidence. Name the clips with "
-                "--cluster-by, or pass --cluster-by image_id if each image stands alone."
-            )
-            return blocks if session is first else first.taken_from(session, blocks, ["image_key"])
-    return None
+        return _given(sessions[0], cluster_by)
+    if (related := _first_related(sessions)) is None:
+        return None
+    remedy = "Name the clips with --cluster-by, or pass --cluster-by image_id if each image stands alone."
+    log.warning(f"{clusters_in_words(sessions, None)} {remedy}")
+    session, blocks = related
+    return blocks if session is sessions[0] else sessions[0].taken_from(session, blocks, ["image_key"])
