@@ -154,7 +154,7 @@ def _check_score_column(db: Database, data: Dataset) -> list[str]:
 
 def _what_was_tried(data: Dataset) -> str:
     tried = "Other box formats on either side, units, network frames, class numberings and image ids fit no better."
-    said = [f"--{name.replace('_', '-')}" for name in data.fixes if name != "expand_predictions"]
+    said = [f"--{name.replace('_', '-')}" for name in data.fixes if name not in ("expand_predictions", "ensemble")]
     return f"{tried} No other value was tried for {', '.join(said)}." if said else tried
 
 

@@ -12,7 +12,7 @@ from oidsql.formats.reading import rows
 from oidsql.formats.reading.files import kind_of
 from oidsql.formats.reading.source import Reading, Source
 from oidsql.geometry import GEOMETRIES
-from oidsql.loading import class_maps, own_ids, recognition
+from oidsql.loading import class_maps, ensembles, own_ids, recognition
 from oidsql.loading.class_lists import Numbering
 from oidsql.loading.lineage import Lineage
 from oidsql.loading.loaded import Filled, Loaded, load_table
@@ -24,7 +24,7 @@ from oidsql.model.geometry import Geometry
 from oidsql.model.options import Inputs
 from oidsql.model.schema import OPTIONAL_COLUMNS
 
-_FIXES = ("box_format", "units", "image_ids", "expand_predictions", "class_map")
+_FIXES = ("box_format", "units", "image_ids", "expand_predictions", "class_map", "ensemble")
 # The default protocols of one family, by what the results hold.
 _BY_SHAPE: tuple[dict[str | None, str], ...] = (
     {None: "coco-bbox", "segmentation": "coco-segm", "keypoints": "coco-keypoints"},
@@ -119,6 +119,8 @@ def _read(reading: Reading, inputs: Inputs, loaded: Loaded, *, needs_place: bool
     ]
     if inputs.predictions_format and not sources:
         raise OidsqlError("--predictions-format applies to a file of predictions, and none is named. Leave it out.")
+    if inputs.ensemble and len(sources) < 2:
+        raise OidsqlError("--ensemble has no effect without two or more predictions. Leave it out.")
     for fix in ("box_format", "class_map", "expand_predictions"):
         if getattr(inputs, fix) and fix in loaded.data.fixes:
             raise OidsqlError(
@@ -252,6 +254,8 @@ def load_predictions(reading: Reading, inputs: Inputs, truth: Loaded, *, needs_p
         db.view(f"all_{kind}_keys", AllKeys(kind, has_strays, data), shared=True)
     if column := next((part.source.sized_by for part in parts if part.rows), None):
         data, current = _measure(db, truth.replace(data=data, staged=staged), current, column), "measured_detections"
+    if len(sources) > 1 and not inputs.ensemble:
+        ensembles.refuse_several_models(db, current, parts, data)
     if inputs.predictions is not None:
         data = data.replace(default_protocol=_default_protocol(data, column))
     if inputs.expand_predictions:

@@ -110,6 +110,7 @@ class Inputs(Options, frozen=True):
         Several, Option("That file is expanded already.", choices=("boxes", "labels"), is_repeatable=True)
     ] = ()
     expand_predictions: Annotated[bool, Option("Copy each detection to the ancestors of its class.", type=bool)] = False
+    ensemble: Annotated[bool, Option("Merge predictions that cover the same images and classes.", type=bool)] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
