@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from oidsql.api.evaluation import import_dataset as import_dataset
     from oidsql.api.exports import expand_file as expand_file
     from oidsql.api.names import named as named
+    from oidsql.api.opening import open as open
     from oidsql.api.run import Run as Run
-    from oidsql.api.run import open as open
+    from oidsql.api.runs import Runs as Runs
     from oidsql.api.standings import Clustering as Clustering
     from oidsql.api.standings import Standings as Standings
     from oidsql.api.standings import rank as rank
@@ -48,7 +49,9 @@ _MODULES = {
     "api.evaluation": "evaluate import_dataset",
     "api.exports": "expand_file",
     "api.names": "named",
-    "api.run": "Run open",
+    "api.opening": "open",
+    "api.run": "Run",
+    "api.runs": "Runs",
     "api.standings": "Clustering Standings rank",
     "api.tensorflow": "offline_inputs",
     "api.verification": "verify",

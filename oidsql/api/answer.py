@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
+from oidsql.engine.database import Bound
 from oidsql.engine.relations import constant_rows
 from oidsql.engine.step import Query, shown
+from oidsql.engine.supplied import Supplied
 from oidsql.engine.workspace import Workspace
 from oidsql.model.errors import OidsqlError
 from oidsql.store.commit import replacing_file
@@ -30,7 +32,9 @@ class Answer:
         running: Callable[[Query], AbstractContextManager[Query]] = nullcontext,
         note: str | None = None,
         failures: Sequence[str] = (),
+        supplied: Supplied | None = None,
     ) -> None:
+        self._supplied = supplied
         self._query, self._workspace, self._running = query, workspace, running
         #: What a reader of the table must know, and a sentence for each row that failed a gate.
         self.note, self.failures = note, list(failures)
@@ -39,17 +43,23 @@ class Answer:
     def sql(self) -> str:
         return shown(self._query)
 
+    @contextmanager
+    def _ready(self) -> Iterator[Query | Bound]:
+        supplied, db = self._supplied, self._workspace.db
+        with self._running(self._query) as sql, supplied.to(db, sql) if supplied else nullcontext(sql) as ready:
+            yield ready
+
     def to_arrow(self) -> pa.Table:
-        with self._running(self._query) as sql:
+        with self._ready() as sql:
             return self._workspace.db.arrow(sql)
 
     def head(self, most: int) -> tuple[list[str], list[tuple[Any, ...]]]:
         """The names of the columns, and the first rows."""
-        with self._running(self._query) as sql:
+        with self._ready() as sql:
             return self._workspace.db.head(sql, most)
 
     def _export(self, file_format: str, path: Path) -> None:
-        with self._running(self._query) as sql:
+        with self._ready() as sql:
             self._workspace.db.export(sql, file_format, path)
 
     def save(self, path: str | Path, file_format: str | None = None) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oidsql.api.answer import Answer
-from oidsql.api.keywords import in_turn, parameters_of, takes, turn
+from oidsql.api.keywords import in_turn, parameters_of, turn
 from oidsql.engine.relations import AllRows
 from oidsql.engine.step import Query
 from oidsql.engine.system import system_errors
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from oidsql.api.working import Evaluation
+    from oidsql.questions.runs.together import Together
 
 
 class Run:
@@ -173,7 +174,8 @@ class Run:
             session = asked.tables()
         rows = session.kept(question.step(session)) if question.is_gated else question.step(session)
         failures = question.gate(session, rows) if question.is_gated else []
-        return Answer(rows, session.workspace, partial(running, asked, session), question.note(session), failures)
+        note, supplied = question.note(session), question.supplied(session.db)
+        return Answer(rows, session.workspace, partial(running, asked, session), note, failures, supplied)
 
     if TYPE_CHECKING:
 
@@ -285,11 +287,14 @@ class Run:
 
 def as_run(given: Any, resources: Resources | None = None) -> Run:
     """A run, or the one in a folder."""
-    return given if isinstance(given, Run) else open(given, **(resources or Resources()).fields())
+    if isinstance(given, Run):
+        return given
+    with system_errors():
+        return Run(Folder(given).whole(), resources or Resources())
 
 
 @contextmanager
-def running(holder: object, session: Session, query: Query) -> Iterator[str]:
+def running(holder: object, session: Session | Together, query: Query) -> Iterator[str]:
     with turn(holder), session.prepared(query) as sql:
         yield sql
 
@@ -309,10 +314,3 @@ def _method(question: type[Question]) -> Callable[..., pa.Table]:
 
 for _question in QUESTIONS:
     setattr(Run, _question.method, _method(_question))
-
-
-@takes(Resources)
-def open(path: str | Path, **resources: Any) -> Run:
-    """Open a run folder, or a dataset folder for its views and statistics."""
-    with system_errors():
-        return Run(Folder(path).whole(), Resources(**resources))

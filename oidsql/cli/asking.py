@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import sys
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -45,6 +46,28 @@ def _chosen(variants: dict[str, type[api.Question]], given: dict[str, Any]) -> t
     return question
 
 
+def _by_name(_: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for name, sign, value in (pair.partition("=") for pair in pairs):
+        if not (name and sign):
+            raise click.BadParameter(f"Write it as {option.metavar}.")
+        if name in found:
+            raise click.BadParameter(f"{name} is given twice. Give it once.")
+        found[name] = value
+    return found
+
+
+def _query_options() -> dict[str, options.Decorator]:
+    pairs = partial(click.option, multiple=True, callback=_by_name)
+    return {
+        "params": pairs("--param", "params", metavar="NAME=VALUE", help="The value of $NAME in the query, as text."),
+        "tables": pairs("--table", "tables", metavar="NAME=FILE", help="A CSV, Parquet or JSON file, as a table."),
+        "also": click.option(
+            "--also", metavar="RUN", multiple=True, help="Another run. The views then have a first column, run."
+        ),
+    }
+
+
 def _ask(
     variants: dict[str, type[api.Question]],
     run: str,
@@ -56,12 +79,16 @@ def _ask(
     given = options.typed(rest)
     kind, images, file = _chosen(variants, given), given.get("images"), given.get("file")
     if show_sql:
-        options.refuse("with --show-sql", "output_format", "out", "min_ap")
+        options.refuse("with --show-sql", "output_format", "out", "min_ap", "params", "tables", "also")
         if not kind.is_one_query or "later_run" in given:
             raise click.UsageError("This answer takes several queries, so --show-sql cannot give it. Leave it out.")
     if file and "query" in given:
         raise click.UsageError("Give a QUERY or --file, not both.")
-    with options.held(api.open(run, **api.Resources.among(given).fields())) as opened:
+    if out and "tables" in given:
+        api.check_outputs([out], given["tables"].values())
+    runs = [run, *given["also"]] if "also" in given else run
+    source: Any = api.open(runs, **api.Resources.among(given).fields())
+    with options.held(source) as opened:
         if images or file or "encoding" in given:
             text = opened.read_beside(images, None if file == "-" else file, given.get("encoding", ()))
             given |= {"query": sys.stdin.read() if file == "-" else text} if file else {}
@@ -96,6 +123,7 @@ def command_named(name: str) -> click.Command:
                 options.of_field(field, option, default) if option else click.argument(field, required=is_required)
             )
     if "query" in fields:
+        fields |= _query_options()
         fields["file"] = click.option(
             "--file", metavar="FILE.sql", help="Read the query from a file, or from standard input for -."
         )

@@ -1,7 +1,7 @@
 """Options and behaviour that several commands share."""
 
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from typing import Any, TypeVar
 
 import click
@@ -9,6 +9,7 @@ import click
 from oidsql import api
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+Held = TypeVar("Held", bound="api.Run | api.Runs")
 Decorator = Callable[[Any], Any]
 
 OUTPUTS = ("out", "report", "metrics_csv", "metrics")
@@ -35,10 +36,10 @@ def command(name: str | None = None, **settings: Any) -> Callable[[Callable[...,
     return click.command(name, cls=CarefulCommand, **settings)
 
 
-def held(run: "api.Run") -> AbstractContextManager["api.Run"]:
+def held(run: Held) -> AbstractContextManager[Held]:
     """Freeing a run's memory takes a twentieth of a small command, so `main` keeps its runs until the process ends."""
     if (kept := click.get_current_context().obj) is None:
-        return run
+        return closing(run)
     kept.append(run)
     return nullcontext(run)
 

@@ -101,6 +101,8 @@ def show(answer: api.Answer, output_format: str | None = None, out: str | None =
             warn([f"Only the first {MOST_ROWS:,} rows are shown. For all of them, use --format csv or --out."])
 
 
-def warn_of_subset(run: api.Run) -> None:
-    if run.is_subset:
+def warn_of_subset(run: api.Run | api.Runs) -> None:
+    if not isinstance(run, api.Run):
+        warn(f"{name} is a subset of the images, and small subsets read high." for name in run.subsets)
+    elif run.is_subset:
         warn([f"This run is a subset of {run.counts['images']:,} images, and small subsets read high."])

@@ -6,7 +6,7 @@ import copy
 import os
 import re
 import weakref
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -22,6 +22,7 @@ from oidsql.model.errors import OidsqlError, QueryError
 from oidsql.model.options import Resources
 from oidsql.model.reasons import REASONS
 from oidsql.model.results import Row
+from oidsql.model.value import Value
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -32,6 +33,13 @@ SMALLEST_MEMORY_LIMIT = 100_000_000
 # DuckDB's own default is 80% of the machine's memory; ours leaves half of it to other programs.
 DEFAULT_SHARE = 0.5 / 0.8
 LARGEST_IN_MEMORY = 2_500_000_000
+
+
+class Bound(Value, frozen=True):
+    """A user's statements, and for each the values of its parameters."""
+
+    statements: Sequence[str]
+    values: Sequence[Mapping[str, Any] | Sequence[Any]]
 
 
 def without_last_semicolon(statements: str) -> str:
@@ -153,6 +161,13 @@ class Database:
         other.connection.execute("set enable_progress_bar = false")
         return other
 
+    def in_schema(self, name: str) -> Database:
+        """A sibling that makes its tables, views and macros in a new schema, and looks there first."""
+        other = self.sibling()
+        other.shared_views = {}
+        other._execute(f"create schema {name}; set search_path = {literal(name)}")
+        return other
+
     def _execute(self, statement: str, source: Query = "") -> list[tuple[Any, ...]]:
         if self.is_cancelled:
             raise KeyboardInterrupt
@@ -203,22 +218,45 @@ class Database:
         """Equal for two relations with the same rows, in whatever order."""
         return self._execute(f"select count(*), sum(hash(given)) from {relation} as given")
 
+    def statements(self, text: str) -> list[tuple[str, set[str]]]:
+        """Each statement, with the names or numbers of the parameters that need a value."""
+        with _translated_errors():
+            found = self.connection.extract_statements(without_last_semicolon(text))
+        return [(one.query, set() if one.type.name == "PREPARE" else set(one.named_parameters)) for one in found]
+
+    def _last_of(self, query: Bound) -> duckdb.DuckDBPyRelation:
+        """DuckDB binds values to one statement at a time."""
+        *earlier, (last, params) = zip(query.statements, query.values, strict=True)
+        try:
+            for statement, values in earlier:
+                self.connection.execute(statement, values)
+            return self.connection.sql(last, params=params)
+        except duckdb.NotImplementedException as error:
+            if "python value" not in str(error):
+                raise
+            raise OidsqlError(
+                f"A parameter has no SQL type: {error}\nGive text, a number or a list, and a data frame in tables=."
+            ) from None
+
     @contextmanager
-    def _relation(self, query: Query) -> Iterator[duckdb.DuckDBPyRelation]:
+    def _relation(self, query: Query | Bound) -> Iterator[duckdb.DuckDBPyRelation]:
         """The unread result of the last statement."""
         with _translated_errors():
-            relation = self.connection.sql(without_last_semicolon(str(query)))
+            if isinstance(query, Bound):
+                relation = self._last_of(query)
+            else:
+                relation = self.connection.sql(without_last_semicolon(str(query)))
             if relation is None:
                 raise QueryError("The query is empty.")
             yield relation
 
-    def arrow(self, query: Query) -> pa.Table:
+    def arrow(self, query: Query | Bound) -> pa.Table:
         if self.trace and isinstance(query, Step):
             self.trace(f"-- sql/{query.path}.sql\n{query}\n;\n")
         with self._relation(query) as relation:
             return relation.to_arrow_table()
 
-    def head(self, query: Query, most: int) -> tuple[list[str], list[tuple[Any, ...]]]:
+    def head(self, query: Query | Bound, most: int) -> tuple[list[str], list[tuple[Any, ...]]]:
         """The names of the columns, and the first rows."""
         with self._relation(query) as relation:
             # Python needs another package to hold a time zone.
@@ -227,7 +265,7 @@ class Database:
             )
             return relation.columns, relation.limit(most).project(", ".join(zoned)).fetchall()
 
-    def export(self, query: Query, file_format: str, path: Path) -> None:
+    def export(self, query: Query | Bound, file_format: str, path: Path) -> None:
         """Write the rows for another program, as "csv", "json" or "parquet"."""
         with self._relation(query) as relation:
             self.connection.register("exported", relation)
@@ -249,6 +287,21 @@ class Database:
         with _translated_errors():
             self.connection.register(name, table)
         return name
+
+    def has(self, name: str) -> bool:
+        """Whether a table or a view has this name, which is in lower case."""
+        return bool(self._execute(f"from information_schema.tables where lower(table_name) = {literal(name)}"))
+
+    @contextmanager
+    def lent(self, name: str, rows: object) -> Iterator[None]:
+        """Show an Arrow table, or a step's rows, under this name for a while."""
+        with _translated_errors():
+            self.connection.register(name, self.connection.sql(str(rows)) if isinstance(rows, Step) else rows)
+        try:
+            yield
+        finally:
+            with _translated_errors():
+                self.connection.unregister(name)
 
     def add_function(self, name: str, function: Callable[..., Any], parameters: list[str], result: str) -> None:
         """A function of Arrow arrays, for this connection and its siblings."""

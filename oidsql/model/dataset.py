@@ -105,6 +105,12 @@ class Dataset(Value, frozen=True):
         table: TableFacts = getattr(self, name)
         return table
 
+    @property
+    def own_columns(self) -> set[str]:
+        """The names of the user's columns that the views show."""
+        tables = ("objects", "detections", "images", "classes")
+        return {name for table in tables for name in self.table(table).attributes}
+
     def with_table(self, name: str, **changes: Any) -> "Dataset":
         return self.replace(**{name: self.table(name).replace(**changes)})
 

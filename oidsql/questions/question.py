@@ -2,7 +2,9 @@
 
 from typing import TYPE_CHECKING, ClassVar
 
+from oidsql.engine.database import Database
 from oidsql.engine.step import Query
+from oidsql.engine.supplied import Supplied
 from oidsql.model.errors import OidsqlError
 from oidsql.model.options import Options
 from oidsql.model.protocol import Protocol
@@ -25,6 +27,10 @@ class Question(Options, frozen=True):
 
     def step(self, session: Session) -> Query:
         raise NotImplementedError
+
+    def supplied(self, db: Database) -> Supplied | None:
+        """The parameters and tables that go with its step, if that is the user's own SQL."""
+        return None
 
     @property
     def other_run(self) -> object:

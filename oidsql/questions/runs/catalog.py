@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from functools import cache
 
+from oidsql.engine.relations import function_call
 from oidsql.engine.step import header
 from oidsql.engine.templates import RESOURCES
 from oidsql.model.value import Value
+
+_EXAMPLE_ARGUMENTS = {"iou": 0.5, "some_boxes": "boxes", "min_score": 0}
 
 
 class CatalogEntry(Value, frozen=True):
@@ -19,6 +22,22 @@ class CatalogEntry(Value, frozen=True):
     @property
     def signature(self) -> str:
         return self.name if self.parameters is None else f"{self.name}({self.parameters})"
+
+    @property
+    def parameter_names(self) -> list[str]:
+        return [item.partition(" ")[0] for item in self.parameters.split(", ")] if self.parameters else []
+
+    @property
+    def takes_relations(self) -> bool:
+        return any(name.startswith("some_") for name in self.parameter_names)
+
+    @property
+    def example(self) -> str:
+        """The view, or a call of the macro, from which to learn its columns."""
+        if self.parameters is None:
+            return self.name
+        required = [item for item in self.parameters.split(", ") if ":=" not in item]
+        return function_call(self.name, *map(_EXAMPLE_ARGUMENTS.get, required))
 
 
 @cache

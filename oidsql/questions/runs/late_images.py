@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from oidsql.engine.database import Database
 from oidsql.engine.step import Step
 from oidsql.formats.format import Given
 from oidsql.formats.reading.files import Files
@@ -28,14 +29,19 @@ class JoinFit(Step, frozen=True):
 
 
 def join_images(session: Session, given: object, files: Files) -> None:
-    """Tables add up. Of two columns with one name, the later table's is shown."""
-    db, name = session.db, session.db.unique("joined_images")
+    join_to_each(session.db, [session], given, files)
+
+
+def join_to_each(db: Database, sessions: Sequence[Session], given: object, files: Files) -> None:
+    """Tables add up. Of two columns with one name, the later table's is shown. Every session must see `db`'s tables."""
+    name = db.unique("joined_images")
     reading = Reading(db, files)
     source = read_images(reading, Given(reading, "image table", given).table("images"))
     own = attributes.joins(db, "joined", load_side(db, "image_table", "image_id", source), are_stacked=False)
     joined = f"({JoinedImages(own)})"
     db.store(name, StoredColumns(joined, (), db.without_nan(joined)))
-    fit = session.rows(JoinFit(name))[0]
+    fits = [session.rows(JoinFit(name))[0] for session in sessions]
+    fit = max(fits, key=lambda fit: (bool(fit["resized"]), fit["shared"]))
     if not fit["shared"]:
         raise OidsqlError(
             f"{source.origin.name} shares no image id with the run: it has {some(fit['theirs'] or [])}, and the "
@@ -46,4 +52,5 @@ def join_images(session: Session, given: object, files: Files) -> None:
             f"{source.origin.name} gives the image {fit['resized']!r} another size than the run has.\n"
             "Remove its width and height, or pass it to `evaluate` to use them."
         )
-    session.join(name, [column for columns in own.values() for column in columns])
+    for session in sessions:
+        session.join(name, [column for columns in own.values() for column in columns])

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from oidsql.engine import outputs, syntax
+from oidsql.engine.database import Database
 from oidsql.engine.partitions import Share, shares
 from oidsql.engine.relations import AllRows
 from oidsql.engine.step import Query, Step
@@ -30,6 +31,9 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 # What a detection takes in a step that holds them all.
 BYTES_PER_DETECTION = 150
+# How DuckDB words a damaged file, and a name that it does not know.
+DAMAGE = "TProtocolException|[Ss]nappy decompression"
+MISSING = r'(?:Table|Function) with name "?(\w+)"? does not exist'
 
 
 def _read_by(step: Step, text: str) -> set[str]:
@@ -39,14 +43,15 @@ def _read_by(step: Step, text: str) -> set[str]:
 
 
 class Session:
-    def __init__(self, folder: Folder, resources: Resources) -> None:
+    def __init__(self, folder: Folder, resources: Resources, shared: tuple[Workspace, Database] | None = None) -> None:
+        """With `shared`, it works in that workspace, on that connection."""
         self.folder, self.data = folder.whole(), folder.dataset
         # Of a dataset's protocol, only the geometry is used.
         self.protocol = (
             stored_results(folder).protocol if folder.is_run else stored_protocol(folder).replace(geometry=Box())
         )
-        self.workspace = Workspace(resources)
-        self.db, self.scratch = self.workspace.db, self.workspace.scratch
+        self.workspace = shared[0] if shared else Workspace(resources)
+        self.db, self.scratch = shared[1] if shared else self.workspace.db, self.workspace.scratch
         self.detection_shares = shares(self.data.detections.rows, BYTES_PER_DETECTION, self.db.memory)
         # The tables of image attributes that were joined to the run, each with its columns.
         self.joins: dict[str, list[str]] = {}
@@ -121,10 +126,13 @@ class Session:
                 self._make(other, computes)
             is_final = (computes or not is_split) and all(self._made[other] for other in needed)
             if entry.parameters:
-                self.db.macro(entry.signature, text)
+                self._macro(entry.signature, text, needed)
             else:
                 self.db.view(name, self._in_passes(step) if computes and is_split else text, shared=True)
         self._made[name] = is_final
+
+    def _macro(self, signature: str, body: str, needed: Sequence[str]) -> None:
+        self.db.macro(signature, body)
 
     def _shares(self, step: Step) -> list[Share]:
         if isinstance(step, Ranked):
@@ -172,17 +180,15 @@ class Session:
             fitted = self._in_passes(query) if computes and isinstance(query, Step) else query
             yield text if fitted == query else str(fitted)
         except QueryError as error:
-            raise self._explained(error) from None
+            raise self.explained(error) from None
         self.folder.check_unchanged()
 
-    def _explained(self, error: QueryError) -> OidsqlError:
+    def explained(self, error: QueryError) -> OidsqlError:
         text = str(error)
         is_stored = any(str(self.folder.file(table)) in text for table in self.folder.tables)
-        if (is_stored and "LINE" not in text.split(".parquet")[0]) or re.search(
-            "TProtocolException|[Ss]nappy decompression", text
-        ):
+        if (is_stored and "LINE" not in text.split(".parquet")[0]) or re.search(DAMAGE, text):
             return self.folder.damaged(text.splitlines()[0])
-        if missing := re.search(r'(?:Table|Function) with name "?(\w+)"? does not exist', text):
+        if missing := re.search(MISSING, text):
             if view_named(missing[1]) or missing[1].startswith("stored_"):
                 self.need_run(f"`{missing[1].removeprefix('stored_')}`")
             names = ", ".join(entry.name for entry in public_views())
