@@ -14,6 +14,11 @@ from oidsql.model.value import Value
 Parameters = Mapping[str, Any] | Sequence[Any]
 
 
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and arrays as Python's, since DuckDB binds only some of them."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
 def _in_order(wanted: list[set[str]], given: Parameters) -> list[Parameters]:
     if isinstance(given, Mapping) and given:
         raise OidsqlError("The query's parameters have no names. Write each as $name, or give the values as a list.")
@@ -22,7 +27,7 @@ def _in_order(wanted: list[set[str]], given: Parameters) -> list[Parameters]:
             f"The query has {count(total, 'parameter')}, and was given {count(len(given), 'value')}.\n"
             "Give a list with one value for each ?, or write each as $name."
         )
-    values = iter(given)
+    values = map(_plain, given)
     return [[next(values) for _ in names] for names in wanted]
 
 
@@ -35,7 +40,7 @@ def _by_name(wanted: list[set[str]], given: Parameters) -> list[Parameters]:
             if names
             else "The query has no parameter. Write ? where each value goes, or leave the values out."
         )
-    values = {str(name).lower(): value for name, value in dict(given).items()}
+    values = {str(name).lower(): _plain(value) for name, value in dict(given).items()}
     if len(values) < len(given):
         raise OidsqlError("Two parameters differ only in case, which SQL ignores. Rename one.")
     if missing := min(names - values.keys(), default=None):

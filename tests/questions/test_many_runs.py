@@ -4,6 +4,7 @@ import json
 import random
 import re
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -107,7 +108,7 @@ def test_parameters_are_bound(runs, folders):
     with oidsql.open(folders[1]) as run:
         for name, boxes in (("Dog", 2), ("Dog' or true --", 0)):
             assert run.sql("from boxes where name = $name", {"name": name}).num_rows == boxes
-        assert run.sql("from detections where score between ? and ?", [0.3, 0.5]).num_rows == 1
+        assert run.sql("from detections where score between ? and ?", [np.float32(0.3), 0.5]).num_rows == 1
         script = "create temp table t as select $a as a; select a + $B as sum, '$c?' as text from t; -- end"
         assert run.sql(script, {"a": 1, "b": 2}).to_pylist() == [{"sum": 3, "text": "$c?"}]
         for source, hits in ((run, [1]), (runs, [1, 1, 0])):
