@@ -150,6 +150,8 @@ def test_the_command_line_has_it_all(folders, tmp_path):
     arguments = ["sql", folders[0], query, "--also", folders[1], "--param", "least=0.5", "--table", f"mine={table}"]
     assert command_rows(*arguments) == [{"run": "a", "lux": 5}, {"run": "b", "lux": 5}]
     assert command(*arguments).stdout.split()[-4:] == ["a", "5", "b", "5"]
+    ids = command_rows("sql", folders[0], "select image_id from mine", "--table", f"mine={table}")
+    assert ids == [{"image_id": "12e3"}]
     assert "one of the inputs" in command(*arguments, "--out", table, code=2).stderr
     assert "NAME=VALUE" in command(*arguments, "--param", "bare", code=2).stderr
 
