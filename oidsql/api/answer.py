@@ -30,10 +30,12 @@ class Answer:
         running: Callable[[Query], AbstractContextManager[Query]] = nullcontext,
         note: str | None = None,
         failures: Sequence[str] = (),
+        warnings: Sequence[str] = (),
     ) -> None:
         self._query, self._workspace, self._running = query, workspace, running
         #: What a reader of the table must know, and a sentence for each row that failed a gate.
         self.note, self.failures = note, list(failures)
+        self.warnings = list(warnings)
 
     @property
     def sql(self) -> str:

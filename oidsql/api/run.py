@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from warnings import warn
 
 from oidsql.api.answer import Answer
 from oidsql.api.keywords import in_turn, parameters_of, takes, turn
@@ -173,7 +174,8 @@ class Run:
             session = asked.tables()
         rows = session.kept(question.step(session)) if question.is_gated else question.step(session)
         failures = question.gate(session, rows) if question.is_gated else []
-        return Answer(rows, session.workspace, partial(running, asked, session), question.note(session), failures)
+        note, warnings = question.note(session), question.warnings(rows)
+        return Answer(rows, session.workspace, partial(running, asked, session), note, failures, warnings)
 
     if TYPE_CHECKING:
 
@@ -299,6 +301,8 @@ def _method(question: type[Question]) -> Callable[..., pa.Table]:
         answer = self.ask(question(*arguments, **keywords))
         if answer.failures:
             raise GateFailed("\n".join(answer.failures))
+        for message in answer.warnings:
+            warn(message, stacklevel=2)
         return answer.to_arrow()
 
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD

@@ -59,6 +59,8 @@ def _ask(
         options.refuse("with --show-sql", "output_format", "out", "min_ap")
         if not kind.is_one_query or "later_run" in given:
             raise click.UsageError("This answer takes several queries, so --show-sql cannot give it. Leave it out.")
+    if kind.command.split()[0] in ("errors", "thresholds") and "where" not in given:
+        options.refuse("without --where", "images")
     if file and "query" in given:
         raise click.UsageError("Give a QUERY or --file, not both.")
     with options.held(api.open(run, **api.Resources.among(given).fields())) as opened:
@@ -74,6 +76,9 @@ def _ask(
             _print_explanation(answer)
         else:
             output.show(answer, output_format, out)
+        if kind.states_note and answer.note and (show_sql or not output.is_table(output_format, out)):
+            click.echo(answer.note, err=True)
+        output.warn(answer.warnings)
         output.warn_of_subset(opened)
         output.fail_on(answer.failures)
 

@@ -1,6 +1,7 @@
 """One module for each question that can be asked of a run. Each becomes a method of `Run`, and a command."""
 
 from oidsql.questions.calibration import Calibration
+from oidsql.questions.confusion_matrix import ConfusionMatrix
 from oidsql.questions.confusions import Confusions
 from oidsql.questions.errors import Errors
 from oidsql.questions.explain import Explain
@@ -22,6 +23,7 @@ QUESTIONS: tuple[type[Question], ...] = (
     Explain,
     Errors,
     Confusions,
+    ConfusionMatrix,
     LabelErrors,
     MaskQuality,
     Thresholds,

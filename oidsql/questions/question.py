@@ -22,6 +22,8 @@ class Question(Options, frozen=True):
     reads_joined_images: ClassVar[bool] = False
     # Whether its step, for one run, is all the SQL that it takes.
     is_one_query: ClassVar[bool] = True
+    # Whether its rows mean too little without its `note`, which then goes with every format.
+    states_note: ClassVar[bool] = False
 
     def step(self, session: Session) -> Query:
         raise NotImplementedError
@@ -42,6 +44,10 @@ class Question(Options, frozen=True):
     def note(self, session: Session) -> str | None:
         """What a reader of the table must know."""
         return None
+
+    def warnings(self, rows: Query) -> list[str]:
+        """What may be wrong with the answer that this step gives."""
+        return []
 
     def gate(self, session: Session, rows: Query) -> list[str]:
         """If it `is_gated`, a sentence for each of the answer's rows that fails."""

@@ -2,15 +2,16 @@
 -- Grain: one row per `true_label` and `predicted_label`.
 -- Reads: `typed_errors`, `stored_boxes`, `keyed_classes`
 -- Access: needs a run
-with pairs as (
+{% from "macros/chosen.jinja" import kept, kept_rows with context %}
+with {{ kept_rows() }}pairs as (
     select
         boxes.class_key as true_key,
         errors.class_key as predicted_key,
         count(*) as detections,
         count(distinct boxes.box_id) as objects,
         max(errors.score) as top_score
-    from typed_errors as errors
-    inner join stored_boxes as boxes using (box_id)
+    from {{ kept("typed_errors", "detection_id") }} as errors
+    inner join {{ kept("stored_boxes", "box_id") }} as boxes using (box_id)
     where errors.error = 'Cls'
     group by all
 )

@@ -2,6 +2,7 @@
 -- Grain: one row per `error`.
 -- Reads: `typed_errors`, `stored_boxes`, `stored_detections`, `stored_images`
 -- Access: needs a run
+{% from "macros/chosen.jinja" import kept, kept_rows with context %}
 {% from "macros/figures.jinja" import unexplained_misses, weighted %}
 {% from "macros/scoring.jinja" import exact_sum, packed %}
 {# Each repair is one lane; lane 0 repairs nothing. #}
@@ -10,8 +11,8 @@
 {% set is_tide = protocol.scoring.follows_tide %}
 {% set is_pool = not (protocol.scoring.has_class_figures and protocol.scoring.pools_empty_classes) %}
 {% set curve = "0" if is_pool else "class_key" %}
-with typed as {{ "not " if is_large }}materialized (
-    select *, 1::bigint << (list_position({{ lanes | literal }}, error) - 1) as lane from typed_errors
+with {{ kept_rows() }}typed as {{ "not " if is_large }}materialized (
+    select *, 1::bigint << (list_position({{ lanes | literal }}, error) - 1) as lane from {{ kept("typed_errors", "detection_id") }}
 ),
 
 counted_boxes as materialized (
@@ -21,7 +22,7 @@ counted_boxes as materialized (
         boxes.kind is not null as is_group_hit,
         boxes.verdict = 'found' as is_found,
         misses.box_id is not null as is_miss
-    from stored_boxes as boxes
+    from {{ kept("stored_boxes", "box_id") }} as boxes
     left join ({{ unexplained_misses("typed") }}) as misses using (box_id)
     where boxes.verdict != 'ignored'
 ),
@@ -39,7 +40,7 @@ outcomes as {{ "not " if is_large }}materialized (
     select
         detection_id, image_key, class_key, score, reason = 'group hit' as is_group_hit,
         {{ every }}::bigint as hit_lanes, 0::bigint as miss_lanes, false as is_error
-    from stored_detections
+    from {{ kept("stored_detections", "detection_id") }}
     where verdict = 'tp'
     union all
     select detection_id, image_key, class_key, score, false, 0, {{ every - 2 ** lanes.index("FalsePos") }} & ~lane, true

@@ -3,12 +3,13 @@
 -- Grain: one row per `label` and `threshold`.
 -- Reads: `stored_detections`, `stored_boxes`, `stored_classes`
 -- Access: needs a run
+{% from "macros/chosen.jinja" import kept, kept_rows with context %}
 {% from "macros/figures.jinja" import f1, precision_and_recall %}
 {% from "macros/scoring.jinja" import if_in_order, in_order %}
 {% set lane = protocol.matching.primary_lanes %}
-with judged as not materialized (
+with {{ kept_rows() if is_nested is undefined }}judged as not materialized (
     select class_key, score, hit_lanes & {{ lane }} != 0 as is_hit
-    from stored_detections
+    from {{ kept("stored_detections", "detection_id") }}
     where (hit_lanes | miss_lanes) & {{ lane }} != 0
 ),
 
@@ -56,7 +57,7 @@ counted as (
 ),
 
 totals as (
-    select class_key, count(*) as boxes from stored_boxes where verdict != 'ignored' group by rollup (class_key)
+    select class_key, count(*) as boxes from {{ kept("stored_boxes", "box_id") }} where verdict != 'ignored' group by rollup (class_key)
 )
 
 select

@@ -73,6 +73,7 @@ per_image: The number in one image
 phrase_ap: AP of the boxes that enclose each relationship
 pixel_area: Width times height, in pixels
 precision: Hits over judged detections
+precision_low: The lower end of Wilson's 95% interval for the precision
 predicted_label: The id of the class that was predicted
 predicted_name: The name of the class that was predicted
 prediction_id: The row of the file that the detection came from, where one row gives several

@@ -11,6 +11,7 @@ from oidsql.engine.step import Step
 from oidsql.model.dataset import Dataset
 from oidsql.model.protocol import Protocol, Range
 from oidsql.model.repairs import REPAIRS, Repair
+from oidsql.model.value import Value
 from oidsql.questions.runs.measure import Measure, measure_of
 from oidsql.scoring.ranking import Ranking
 
@@ -42,6 +43,14 @@ class OtherRows(Step, frozen=True):
     columns: Sequence[str]
 
 
+class ClassThresholds(Value, frozen=True):
+    """A score threshold for each of some classes, and what did not fit when they were read."""
+
+    class_keys: Sequence[int]
+    thresholds: Sequence[float]
+    warnings: Sequence[str]
+
+
 class View(Step, frozen=True):
     name: str
     protocol: Protocol
@@ -52,6 +61,10 @@ class View(Step, frozen=True):
     joins: Mapping[str, Sequence[str]]
     # Whether the detections are too many to hold in memory.
     is_large: bool
+    # For a question that renders the template itself: see `sql/macros/chosen.jinja`.
+    chosen: Step | None = None
+    arguments: Mapping[str, float | None] = {}
+    applied: ClassThresholds | None = None
 
     @property
     def path(self) -> str:
@@ -71,6 +84,7 @@ class ErrorCosts(Ranked, frozen=True):
     is_large: bool
     repairs: Sequence[Repair]
     ranking: Ranking
+    chosen: Step | None = None
 
     def ranked_by(self) -> Ranking:
         return self.ranking

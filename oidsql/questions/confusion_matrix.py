@@ -1,0 +1,50 @@
+"""Every box and detection, by its true and its predicted class."""
+
+import math
+from typing import Annotated
+
+from oidsql.engine.step import Query
+from oidsql.model.options import Option
+from oidsql.model.value import Value
+from oidsql.questions.question import Question
+from oidsql.questions.runs.session import Session
+from oidsql.questions.runs.subsets import Where, rows_within
+from oidsql.questions.thresholds import Thresholds, checked_score
+
+
+class _BestThreshold(Value, frozen=True):
+    """Its fields are all that the answer depends on, so a session can remember it."""
+
+    where: str | None
+    joins: tuple[str, ...]
+
+    def __call__(self, session: Session) -> float | None:
+        threshold: float | None = session.rows(Thresholds(where=self.where).step(session))[0]["threshold"]
+        return threshold
+
+
+class ConfusionMatrix(Question, frozen=True):
+    """Give the confusion matrix at a score threshold."""
+
+    method, command = "confusion_matrix", "errors --matrix"
+    reads_joined_images = states_note = True
+
+    score: Annotated[float | None, Option("The lowest score to keep. By default, that of best F1.", type=float)] = None
+    where: Where = None
+
+    def _score(self, session: Session) -> float | None:
+        if self.score is not None:
+            return checked_score(self.score)
+        return session.remembered(_BestThreshold(self.where, tuple(session.joins)))
+
+    def step(self, session: Session) -> Query:
+        session.need_run("confusion matrix")
+        score = self._score(session)
+        return rows_within(session, "confusion_matrix", self.where, min_score=-math.inf if score is None else score)
+
+    def note(self, session: Session) -> str | None:
+        if self.score is not None:
+            return None
+        if (score := self._score(session)) is None:
+            return "No detection is a hit, so no threshold is best and every detection is kept."
+        return f"At --score {score!r}, the threshold of best F1 over all classes."
