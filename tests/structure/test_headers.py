@@ -105,6 +105,7 @@ def test_so_do_the_steps_of_the_questions(checked, tmp_path):
     other = scene.evaluate(protocol="voc", out=tmp_path / "b")
     run.join_images([{"id": "0001", "camera": "rear"}]).report(tmp_path / "run.html")
     run.explain("0001"), run.label_errors(), run.slice("x_min < IsOccluded", intervals=True, min_ap=0)
+    run.thresholds(where="IsOccluded = 1", apply=run.thresholds())
     oidsql.compare(run, run).report(tmp_path / "pair.html", by="IsOccluded")
     assert oidsql.compare(run, other).verdicts.num_rows
     command("compare", tmp_path / "a", tmp_path / "a", "--format", "json", "--no-intervals")
