@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import logging
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -174,6 +175,8 @@ class Run:
             session = asked.tables()
         rows = session.kept(question.step(session)) if question.is_gated else question.step(session)
         failures = question.gate(session, rows) if question.is_gated else []
+        for message in question.warnings(rows):
+            logging.getLogger("oidsql").warning(message)
         note, supplied = question.note(session), question.supplied(session.db)
         return Answer(rows, session.workspace, partial(running, asked, session), note, failures, supplied)
 

@@ -82,6 +82,8 @@ def _ask(
         options.refuse("with --show-sql", "output_format", "out", "min_ap", "params", "tables", "also")
         if not kind.is_one_query or "later_run" in given:
             raise click.UsageError("This answer takes several queries, so --show-sql cannot give it. Leave it out.")
+    if variants[""].reads_images_only_in_where and "where" not in given:
+        options.refuse("without --where", "images")
     if file and "query" in given:
         raise click.UsageError("Give a QUERY or --file, not both.")
     if out and "tables" in given:
@@ -101,6 +103,8 @@ def _ask(
             _print_explanation(answer)
         else:
             output.show(answer, output_format, out)
+        if kind.states_note and answer.note and (show_sql or not output.is_table(output_format, out)):
+            click.echo(answer.note, err=True)
         output.warn_of_subset(opened)
         output.fail_on(answer.failures)
 
