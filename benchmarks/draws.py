@@ -29,7 +29,7 @@ class Population:
                 tables = {
                     "photos": "select image_id, width, height from images",
                     "truth": f"select image_id, label, {corners}, {flags}, box_id from boxes",
-                    "found": f"select image_id, label, score, {corners}, detection_id from detections",
+                    "found": f"select image_id, label, score, {corners}, detection_id, nearest_box_id from detections",
                 }
                 self.db = duckdb.connect()
                 for name, query in tables.items():
@@ -55,14 +55,15 @@ class Population:
         self, protocol: str, *, noise: float = 0, seed: int = 0, attributes: str = "", fades_if: str = "false"
     ) -> oidsql.Run:
         """`noise` blurs the scores and shifts the boxes, anew for each clip. `attributes` are SQL, each after a comma,
-        in which `$1` to `$9` are random numbers of the clip. Where `fades_if` holds, most detections are dropped.
+        in which `$1` to `$9` are random numbers of the clip. Where `fades_if` holds, most detections are dropped. A
+        random tenth of the boxes are `parked`, as are for `fades_if` the detections that overlap them most.
         """
         for number in range(1, 10):
             attributes = attributes.replace(f"${number}", _uniform(seed, number, "clip"))
         self.db.execute(f"create or replace table described as select *{attributes} from drawn")
         shift = f"({_uniform(seed, 'clip', 'detection_id', 1)} - 0.5) * {noise} * (x_max - x_min) / 4"
         queries = (
-            "select id as image_id, truth.* exclude (image_id, box_id) "
+            f"select id as image_id, truth.* exclude (image_id, box_id), {_uniform(seed, 'clip', 'box_id')} < 0.1 as parked "
             "from drawn join truth using (image_id) order by id, box_id",
             f"""
             select
@@ -70,6 +71,7 @@ class Population:
                 score * exp(({_uniform(seed, "clip", "detection_id")} - 0.5) * {noise} * 2) as score,
                 x_min + {shift} as x_min, y_min, x_max + {shift} as x_max, y_max
             from described join found using (image_id)
+            cross join (select nearest_box_id is not null and {_uniform(seed, "clip", "nearest_box_id")} < 0.1 as parked)
             where not (({fades_if}) and {_uniform(seed, "clip", "label")} < 0.7)
             order by id, detection_id
             """,

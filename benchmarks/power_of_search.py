@@ -2,8 +2,7 @@
 
     python benchmarks/power_of_search.py VOC2007_DIR
 
-The real detector has weaknesses of its own, such as small objects, which can rank above a planted one. So the search is
-run both over every column and over the attributes alone.
+The search goes over every column, so a planted weakness competes with the detector's own, such as small objects.
 """
 
 import logging
@@ -19,12 +18,13 @@ ATTRIBUTES = """,
     ['sun', 'rain', 'fog', 'snow'][1 + floor($3 * 4)::integer] as weather,
     $4 < 0.3 as night, 'site ' || floor($5 * 8)::integer as site
 """
-NAMES = ["camera", "speed", "weather", "night", "site"]
+NAMES = {"camera", "speed", "weather", "night", "site", "parked"}
 # Where detections are dropped, and the columns that the finding must name.
 PLANTED = {
     "one camera of 50": ("camera = 7", {"camera"}),
     "a numeric band": ("speed between 40 and 52", {"speed"}),
     "a pair of columns": ("weather = 'fog' and night", {"weather", "night"}),
+    "a box attribute": ("parked", {"parked"}),
     "one class at night": ("label = 'dog' and night", {"name", "night"}),
 }
 
@@ -34,30 +34,21 @@ def named(row: dict) -> set[str]:
 
 
 def trials(population: Population, count: int, fades_if: str, images: int | None = None, frames: int = 1):
-    """Each trial's findings over every column, and over the attributes alone."""
+    """Each trial's findings."""
     for seed in range(count):
         population.draw(1, images, seed, frames)
         with population.evaluate("voc2007", seed=seed, attributes=ATTRIBUTES, fades_if=fades_if) as run:
-            yield run.find().to_pylist(), run.find(by=NAMES).to_pylist()
+            yield run.find().to_pylist()
 
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
     voc = Population(Path(sys.argv[1]))
     for title, shape in (("4,952 images", (None, 1)), ("200 images of 30 frames", (200, 30))):
-        found = [
-            [any(named(row) & {*NAMES} for row in rows) for rows in both] for both in trials(voc, 30, "false", *shape)
-        ]
-        print(
-            f"A random attribute in {title}:", *(f"{fmean(side):.0%}" for side in zip(*found, strict=True)), flush=True
-        )
+        found = [any(named(row) & NAMES for row in rows) for rows in trials(voc, 40, "false", *shape)]
+        print(f"A random attribute in {title}: {fmean(found):.0%}", flush=True)
     for title, (condition, columns) in PLANTED.items():
-        outcomes = [
-            (
-                any(named(row) == columns for row in every),
-                *(bool(rows) and named(rows[0]) == columns for rows in (every, own)),
-            )
-            for every, own in trials(voc, 6, condition)
-        ]
-        listed, first, first_of_own = map(sum, zip(*outcomes, strict=True))
-        print(f"{title}, of 6: listed {listed}, first {first}, first of the attributes {first_of_own}", flush=True)
+        found = [[named(row) == columns for row in rows] for rows in trials(voc, 10, condition)]
+        print(
+            f"{title}, of 10: listed {sum(map(any, found))}, first {sum(any(rows[:1]) for rows in found)}", flush=True
+        )

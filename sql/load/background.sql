@@ -33,17 +33,16 @@ where {{ "not " if wanted == "rest" }}(
     and case when {{ is_placeholder }} then {{ is_nothing }} else false end
     {% if wanted != "candidates" %}
     and (
-        {{ is_empty }} or label is null
-        or label not in (
+        {{ is_empty }} or coalesce(label, '') not in (
             select label
             from {{ rows }}
             where label is not null and {{ is_nothing }} and not {{ is_placeholder }}
             union
             -- In fractions, 0, 0, 1, 1 is the whole image: a real box, if that image has other objects.
-            select label
+            select coalesce(label, '')
             from {{ rows }}
             where
-                label is not null and {{ is_nothing }} and greatest({{ box | join(", ") }}) = 1
+                {{ is_nothing }} and greatest({{ box | join(", ") }}) = 1
                 and image_id in (select image_id from {{ rows }} where not {{ is_nothing }})
                 and not exists (select 1 from {{ rows }} where {{ box[2] }} > 2 and isfinite({{ box[2] }}))
         )

@@ -286,27 +286,32 @@ def save_json_against_the_annotations(folder):
     return coco(folder)[0], saved(folder, COCO_ID.get), {}
 
 
-@writes("cvat", "table")
+@writes("cvat", "cvat")
 def cvat(folder):
-    shape, image = '<box label="{}" xtl="{}" ytl="{}" xbr="{}" ybr="{}"/>', '<image name="{}" width="{}" height="{}">'
-    images = "".join(
-        image.format(p.file, *p.size) + "".join(shape.format(box.name, *box.xyxy) for box in p.truth) + "</image>"
-        for p in SCENE
-    )
-    truth = written(folder / "annotations.xml", f"<annotations><version>1.1</version>{images}</annotations>")
-    return truth, corner_table(folder / "p.csv", "found", "file"), {}
+    def shape(box):
+        score = "".join(f'<attribute name="score">{score}</attribute>' for score in box.scored)
+        return '<box label="{}" xtl="{}" ytl="{}" xbr="{}" ybr="{}">{}</box>'.format(box.name, *box.xyxy, score)
+
+    def export(side):
+        image = '<image name="{}" width="{}" height="{}">{}</image>'
+        images = "".join(image.format(p.file, *p.size, "".join(map(shape, getattr(p, side)))) for p in SCENE)
+        return written(folder / f"{side}.xml", f"<annotations><version>1.1</version>{images}</annotations>")
+
+    return export("truth"), export("found"), {}
 
 
-@writes("labelme", "table")
+@writes("labelme", "labelme")
 def labelme(folder):
-    (folder / "truth").mkdir()
-    for picture in SCENE:
-        shapes = [
-            {"label": b.name, "shape_type": "rectangle", "points": [b.xyxy[:2], b.xyxy[2:]]} for b in picture.truth
-        ]
-        page = {"shapes": shapes, "imagePath": picture.file, "imageWidth": picture.size[0]}
-        write_json(folder / "truth" / f"{picture.stem}.json", page | {"imageHeight": picture.size[1]})
-    return folder / "truth", corner_table(folder / "p.csv", "found"), {}
+    for side in ("truth", "found"):
+        (folder / side).mkdir()
+        for picture in SCENE:
+            shapes = [
+                {"label": b.name, "shape_type": "rectangle", "points": [b.xyxy[:2], b.xyxy[2:]], "score": b.score}
+                for b in getattr(picture, side)
+            ]
+            page = {"shapes": shapes, "imagePath": picture.file, "imageWidth": picture.size[0]}
+            write_json(folder / side / f"{picture.stem}.json", page | {"imageHeight": picture.size[1]})
+    return folder / "truth", folder / "found", {}
 
 
 @writes("label-studio", "table")

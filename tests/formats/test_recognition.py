@@ -25,7 +25,7 @@ def test_two_formats_that_fit_are_both_named_and_either_can_be_chosen(tmp_path):
 
 @pytest.mark.parametrize(
     ("option", "words"),
-    [({"truth_format": "coco"}, "not in the format coco"), ({"predictions_format": "cvat"}, "Choose from")],
+    [({"truth_format": "coco"}, "not in the format coco"), ({"predictions_format": "darknet"}, "Choose from")],
 )
 def test_a_format_that_does_not_fit_is_refused(option, words, tmp_path):
     assert words in Scene(tmp_path, [["a", "Car", *LEFT, 0]], [["a", "Car", 1, *LEFT]]).refusal(**option)

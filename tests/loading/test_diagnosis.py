@@ -244,12 +244,6 @@ def test_what_may_mislead_gets_one_warning(pattern, tmp_path):
     assert len([warning for warning in scene.evaluate().warnings if re.search(pattern, warning)]) == 1
 
 
-@pytest.mark.parametrize(("boxes", "flags"), [(9, 1), (10, 0)])
-def test_a_class_with_few_boxes_is_flagged_in_place_of_an_interval(boxes, flags, tmp_path):
-    scene = Scene(tmp_path, [[f"i{number}", "Car", *LEFT, 0] for number in range(boxes)], [["i0", "Car", 0.9, *LEFT]])
-    assert scene.evaluate().report(tmp_path / "report.html").read_text().count(">few boxes<") == flags
-
-
 def test_empty_inputs_give_zero_or_null_and_a_whole_report(tmp_path):
     unpredicted = Scene(tmp_path, [["a", "Car", *LEFT, 0]]).evaluate(report=tmp_path / "zero.html")
     unannotated = Scene(tmp_path, [], [["a", "Car", 0.9, *RIGHT]], [["a", "Car", 0]]).evaluate(

@@ -81,3 +81,12 @@ def test_the_overlap_with_other_objects_is_a_column_of_slices(tmp_path):
 def test_the_report_leads_with_it(tmp_path):
     run = oidsql.evaluate(**street(1500, fades=PLANTED["camera = 7"]))
     assert "The slice camera = 7 is weak" in run.report(tmp_path / "report.html").read_text()
+
+
+def test_a_blind_camera_comes_before_a_mild_weakness_that_costs_more():
+    def fades(image, box):
+        return image["camera"] == 7 or (box["parked"] and image["clip"] * 7919 % 101 < 50)
+
+    found = oidsql.evaluate(**street(3000, fades=fades)).find().to_pylist()
+    assert [row["where"] for row in found] == ["camera = 7", "parked = true"]
+    assert found[0]["effect"] > found[1]["effect"]

@@ -37,8 +37,11 @@ def test_few_images_give_no_interval_and_no_spread_gives_no_certainty(tmp_path):
     assert bounds(cars(tmp_path / "a", 19, range(9)).slice(intervals=True).to_pylist()[0]) == (None, None)
     perfect = cars(tmp_path / "b", 30, range(30)).slice(intervals=True).to_pylist()[0]
     assert bounds(perfect) == pytest.approx((30 / (30 + 1.959964**2), 1))
-    lone = cars(tmp_path / "c", 1, [0]).slice(per_class=True, intervals=True).to_pylist()[0]
-    assert bounds(lone) == pytest.approx((1 / (1 + 1.959964**2), 1))
+    lone = cars(tmp_path / "c", 1, [0])
+    assert bounds(lone.slice(per_class=True, intervals=True).to_pylist()[0]) == pytest.approx(
+        (1 / (1 + 1.959964**2), 1)
+    )
+    assert ">0.21\N{EN DASH}1.00<" in lone.report(tmp_path / "report.html").read_text()
 
 
 def test_a_difference_is_paired_and_needs_five_images(tmp_path):

@@ -177,7 +177,7 @@ def _is_like(one: Row, other: Row) -> bool:
 
 
 def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_by: str | None) -> list[Row]:
-    """The findings of one run or, for two, of the change to the second. The largest effect comes first."""
+    """The findings of one run or, for two, of the change to the second. The weakest comes first."""
     session, is_change = sessions[0], len(sessions) > 1
     moves = [Moves(run.data, RowAccounts.of(run.protocol, run.data, figure)) for run in sessions]
     tells_classes = is_change or moves[0].accounts.measure.has_pool
@@ -222,4 +222,5 @@ def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_
             )
             if (found := session.rows(step)[0])["p_value"] <= LEVEL and found["effect"] < 0:
                 findings.append(row | found)
-    return sorted(findings, key=lambda row: row["effect"])
+    # By effect alone, a mild weakness of many boxes, such as small ones, would stand above a camera that is blind.
+    return sorted(findings, key=lambda row: row["effect"] / max(row["boxes"], row["images"]))
