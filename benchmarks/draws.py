@@ -63,7 +63,8 @@ class Population:
         self.db.execute(f"create or replace table described as select *{attributes} from drawn")
         shift = f"({_uniform(seed, 'clip', 'detection_id', 1)} - 0.5) * {noise} * (x_max - x_min) / 4"
         queries = (
-            f"select id as image_id, truth.* exclude (image_id, box_id), {_uniform(seed, 'clip', 'box_id')} < 0.1 as parked "
+            "select id as image_id, truth.* exclude (image_id, box_id), "
+            f"{_uniform(seed, 'clip', 'box_id')} < 0.1 as parked "
             "from drawn join truth using (image_id) order by id, box_id",
             f"""
             select
@@ -71,8 +72,8 @@ class Population:
                 score * exp(({_uniform(seed, "clip", "detection_id")} - 0.5) * {noise} * 2) as score,
                 x_min + {shift} as x_min, y_min, x_max + {shift} as x_max, y_max
             from described join found using (image_id)
-            cross join (select nearest_box_id is not null and {_uniform(seed, "clip", "nearest_box_id")} < 0.1 as parked)
-            where not (({fades_if}) and {_uniform(seed, "clip", "label")} < 0.7)
+            cross join (select nearest_box_id > 0 and {_uniform(seed, "clip", "nearest_box_id")} < 0.1 as parked)
+            where not (({fades_if}) is true and {_uniform(seed, "clip", "label")} < 0.7)
             order by id, detection_id
             """,
             "select * exclude (image_id) from described order by id",
