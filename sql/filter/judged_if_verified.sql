@@ -3,5 +3,9 @@
 -- Reads: `candidates`, `verified`
 select candidates.*, has_box, is_present, is_exhaustive, open_lanes, coalesce(early_exclusion, late_exclusion) as exclusion
 from candidates
-{{ "left" if excludes_early else "inner" }} join verified using (pair_key)
+{% if excludes_early %}
+left join verified using (pair_key)
 where early_exclusion is not null or verified.pair_key is not null
+{% else %}
+inner join verified using (pair_key)
+{% endif %}

@@ -43,7 +43,9 @@ def is_untidy(path: Path) -> bool:
                 endings.add("\r\n")
             else:
                 return True
-            if _BLANK_ROW.search(block) or _BLANK_ROW.match(b"\n" + block[: block.find(b"\n") + 1 or None]):
+            # The pattern would take a twentieth of an evaluation, so it is spared where no blank row is to be expected.
+            is_likely = b" " in block or b"\t" in block or len(block) < BLOCK
+            if is_likely and _BLANK_ROW.search(b"\n" + block):
                 return True
     return len(endings) > 1
 
@@ -78,7 +80,7 @@ class DelimitedTable(InputTable):
             key=lambda found: (sum(roles.plain(name) in known for name in found[2]), -found[0], len(found[2])),
         )
         self._sample = [split_line(line, self.delimiter) for line in head[self.skip + 1 :]]
-        if not self.starts_as_json and reading.files.outcome(is_untidy, self.path):
+        if not self.starts_as_json and is_untidy(self.path):
             self.path = self._tidy_copy()
 
     def _tidy_copy(self) -> Path:

@@ -35,7 +35,8 @@ LARGEST_TEXT_FILE, HEAD_BYTES = 64_000_000, 1 << 14
 
 def kind_of(path: Path) -> str:
     """The suffix that names the format: `.csv` for `boxes.csv.gz`."""
-    return Path(path.stem if path.suffix.lower() in COMPRESSED else path.name).suffix.lower()
+    suffix = path.suffix.lower()
+    return Path(path.stem).suffix.lower() if suffix in COMPRESSED else suffix
 
 
 def not_utf8(name: str) -> OidsqlError:
@@ -137,13 +138,15 @@ class Files:
 
     def _regular(self, path: Path) -> Path:
         """The file itself or, for a pipe, which can be read only once, a copy."""
-        if path not in self._piped and not path.is_file():
+        if path.is_file():
+            return path
+        if path not in self._piped:
             with (
                 path.open("rb") as stream,
                 self._piped.setdefault(path, self.scratch.file(".piped")).open("wb") as copy,
             ):
                 shutil.copyfileobj(stream, copy, 1 << 20)
-        return self._piped.get(path, path)
+        return self._piped[path]
 
     def is_parquet(self, path: Path) -> bool:
         with self._regular(path).open("rb") as stream:
