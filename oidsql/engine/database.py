@@ -337,13 +337,17 @@ class Database:
         return int(self._execute(str(Copy(query, str(path), split_by)), query)[0][0])
 
     def store(self, name: str, query: Query, row_number: str = "", first_row: int = 1) -> int:
-        """Keep a query's rows, in order, where every task can read them: in memory, or as Parquet when `on_disk`."""
+        """Keep a query's rows, in order, where every task can read them: in memory, or as Parquet when `on_disk`.
+
+        With a `row_number`, they also get `file_row_number`, from 0. Only a filter on that lets a scan skip blocks.
+        """
         if self.on_disk:
             rows = self.copy(query, path := self.folder / f"{name}.parquet")
             self.view(name, Scan([path], row_number, first_row), shared=True)
         elif row_number:
             rows = self.table(f"{name}_rows", query, shared=True)
-            self.view(name, f"select (rowid + {first_row})::integer as {row_number}, * from {name}_rows", shared=True)
+            numbers = f"(rowid + {first_row})::integer as {row_number}, rowid as file_row_number"
+            self.view(name, f"select {numbers}, * from {name}_rows", shared=True)
         else:
             rows = self.table(name, query, shared=True)
         return rows

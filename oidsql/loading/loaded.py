@@ -40,6 +40,8 @@ class Filled(Step, frozen=True):
     rows: str
     kind: str
     data: Dataset
+    # The column by which a stretch of detections is found fastest. It is their number, or 1 less.
+    scan_key: str = "detection_id"
 
 
 class SideRows(Step, frozen=True):

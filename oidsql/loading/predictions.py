@@ -263,7 +263,8 @@ def load_predictions(reading: Reading, inputs: Inputs, truth: Loaded, *, needs_p
             raise OidsqlError("--expand-predictions needs --hierarchy.")
         copies = db.store("expanded_detections", Expanded(current, Lineage("every_class", True), data))
         data, current = _with_column(data, "prediction_id").with_table("detections", rows=copies), "expanded_detections"
-    db.view("input_detections", Filled(current, "detections", data), shared=True)
+    scan_key = "scan_key" if current == "staged_detections" else "detection_id"
+    db.view("input_detections", Filled(current, "detections", data, scan_key), shared=True)
     reading.files.check_encodings_used()
     data = data.with_table("images", rows=db.store("input_images", Images(data)))
     data = data.with_table("classes", rows=db.store("input_classes", Chosen("load/classes")))

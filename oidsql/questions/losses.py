@@ -16,6 +16,7 @@ from oidsql.questions.runs.views import KeyedLosses
 if TYPE_CHECKING:
     from oidsql.questions.runs.comparison import Pair
 
+_OF_EVERY_LOSS = {"ap_loss", "figure", "reason", "box_id", "detection_id"}
 _RESULTS = """
     ap_loss missed_loss false_positive_loss loose_loss boxes detections ap_loss_a ap_loss_b difference missed_difference
     false_positive_difference loose_difference sign
@@ -24,7 +25,7 @@ _RESULTS = """
 
 class LossTotals(Step, frozen=True):
     template = "questions/loss_totals"
-    rows: KeyedLosses
+    rows: Step
     groups: Sequence[str]
     condition: str
     uses: Sequence[str]
@@ -64,12 +65,16 @@ class Losses(Question, frozen=True):
         where = (
             [] if self.where is None else [syntax.as_condition(session.db, expressions.parse("--where", self.where))]
         )
+        figure, read = figure_named(session.protocol, self.figure), syntax.column_names([*groups, *where])
+        # Looking each row's own columns up takes a fifth of the time, so it is done only if they are read.
+        own = {name.lower() for name in expressions.columns["boxes"]} - _OF_EVERY_LOSS
+        is_wide = bool(own & read) or any(part.pooled for part in figure.plain)
         totals = LossTotals(
-            rows,
+            rows if is_wide else rows.losses,
             [expressions.sql(node) for node in groups],
             expressions.sql(where[0]) if where else "true",
             expressions.uses([*groups, *where]),
-            bool(figure_named(session.protocol, self.figure).parts),
+            bool(figure.parts),
         )
         return NamedTotals(column_names(groups, by, _RESULTS.split()), totals)
 

@@ -125,7 +125,7 @@ def _matching_tasks(db: Database, data: Dataset) -> list[MatchingTask]:
         if kind in split:
             return f"({Filled(outputs.relation_of([split[kind]], span['part']), kind, data)})"
         if kind == "detections" and len(spans) > 1:
-            return between("input_detections", "detection_id", span["first_detection"], span["last_detection"])
+            return between("input_detections", "scan_key", span["first_detection"] - 1, span["last_detection"])
         return f"input_{kind}"
 
     return [

@@ -4,7 +4,7 @@
 select
 {% if row_number %}
     (file_row_number + {{ first_row }})::integer as {{ row_number }},
-    * exclude (file_row_number)
+    *
 from read_parquet({{ paths | literal }}, hive_partitioning = false, file_row_number = true)
 {% else %}
     *

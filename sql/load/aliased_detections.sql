@@ -2,7 +2,7 @@
 -- Grain: one row per `detection_id`.
 -- Reads: `image_aliases`, `class_aliases`, the staged detections
 select
-    staged.* exclude (image_key, class_key, written_image, written_label),
+    staged.* exclude (image_key, class_key, written_image, written_label, scan_key),
     coalesce(staged.image_key, image_aliases.image_key) as image_key,
     coalesce(staged.class_key, class_aliases.class_key) as class_key
 from {{ rows }} as staged

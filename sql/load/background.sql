@@ -17,7 +17,7 @@ regexp_replace(lower(coalesce(label, 'nan')), '[ _-]', '', 'g') in (
 {% endset %}
 select
 {% if wanted == "rest" %}
-    * exclude ({{ row }}),
+    * exclude ({{ row }}, file_row_number),
     ({{ row }} - {{ rows_before }})::integer as {{ schema.FILE_ROW_COLUMNS[kind] }}
 {% else %}
     {{ "image_id" if kind == "objects" else row }}

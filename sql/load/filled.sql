@@ -6,5 +6,5 @@ select
 {% for name, type in schema.OPTIONAL_COLUMNS.get(kind, {}).items() if name not in stored %}
     {{ schema.ROW_COLUMNS[kind] if name == schema.FILE_ROW_COLUMNS.get(kind) else "null::" ~ type }} as {{ name }},
 {% endfor %}
-    {{ stored | join(", ") }}
+    {{ stored | join(", ") }}{% if kind == "detections" %}, {{ scan_key }} as scan_key{% endif +%}
 from {{ rows }}

@@ -1,8 +1,6 @@
--- keyed_losses: each row that loses some of a figure, by key. One that is right at the threshold of the views, but wrong
--- at a stricter one, is a loose box.
+-- keyed_losses: each row that loses some of a figure, with the columns of its box or its detection.
 -- Grain: one row per `figure`, `box_id` and `detection_id`.
--- Reads: `slice_boxes`, `stored_boxes`, `full_detections`, the rows' accounts
-{% from "macros/scoring.jinja" import exact_sum %}
+-- Reads: `slice_boxes`, `stored_boxes`, `full_detections`, the rows' losses
 {% from "macros/views.jinja" import geometry with context %}
 {# The user's columns, but for any that an older folder has under one of our names. #}
 {% macro own_columns(kind, table) -%}
@@ -10,20 +8,14 @@
     , {{ table }}.{{ name | identifier }} as {{ ("source_" ~ name if name | lower in ("figure", "ap_loss") else name) | identifier }}
 {% endfor %}
 {%- endmacro %}
-with losing as materialized (
-{% if protocol.matching.thresholds | length > 1 %}
-    select part, counts, box_id, detection_id, {{ exact_sum("loss", 61) }} as ap_loss from ({{ accounts }}) as accounts where loss > 0 group by all
-{% else %}
-    select part, counts, box_id, detection_id, loss as ap_loss from ({{ accounts }}) as accounts where loss > 0
-{% endif %}
-)
+with losing as materialized (select * exclude (image_key, class_key) from ({{ losses }}) as losses)
 
 select
     boxes.image_key,
     boxes.class_key,
     losing.ap_loss,
-    losing.part as figure,
-    case when judged.verdict = 'missed' then judged.reason when losing.counts > 0 then 'over the cap' else 'loose box' end as reason,
+    losing.figure,
+    losing.reason,
     losing.box_id,
     null::integer as detection_id,
     null::double as score,
@@ -42,8 +34,8 @@ select
     detections.image_key,
     detections.class_key,
     losing.ap_loss,
-    losing.part as figure,
-    if(detections.verdict = 'fp', detections.reason::varchar, 'loose box') as reason,
+    losing.figure,
+    losing.reason,
     losing.detection_id,
     detections.score,
     detections.overlap,

@@ -33,5 +33,5 @@ left join (
     from {{ view }}{{ " where source_row between %d and %d" % (first, last) if kind in schema.ROW_COLUMNS and file_row not in data.table(kind).columns }}
 ) as {{ view }} on given.{{ file_row }} = {{ view }}.source_row
 {% endfor %}
-where given.{{ key }} between {{ first }} and {{ last }}
+where given.{{ key }} between {{ first }} and {{ last }}{{ " and given.scan_key between %d and %d" % (first - 1, last) if kind == "detections" }}
 order by given.{{ key }}{{ ", given.ancestor_key" if kind == "ancestors" }}

@@ -111,15 +111,22 @@ class CurvePoints(RowAccounts, frozen=True):
     adds_up_shares = True
 
 
+class RowLosses(Step, frozen=True):
+    template = "questions/row_losses"
+    accounts: Step
+    has_thresholds: bool
+
+
 class KeyedLosses(Step, frozen=True):
     template = "questions/keyed_losses"
     protocol: Protocol
     data: Dataset
-    accounts: Step
+    losses: RowLosses
 
     @classmethod
     def of(cls, protocol: Protocol, data: Dataset, figure: str | None = None) -> KeyedLosses:
-        return cls(protocol, data, RowAccounts.of(protocol, data, figure))
+        losses = RowLosses(RowAccounts.of(protocol, data, figure), len(protocol.matching.thresholds) > 1)
+        return cls(protocol, data, losses)
 
 
 class NamedLosses(Step, frozen=True):

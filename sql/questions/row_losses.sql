@@ -1,0 +1,28 @@
+-- row_losses: each row that loses some of a figure, and why. One that is right at the threshold of the views, but wrong
+-- at a stricter one, is a loose box. `class_key` is that of its curve, which is -1 for a pool of classes.
+-- Grain: one row per `figure`, `box_id` and `detection_id`.
+-- Reads: `stored_boxes`, the rows' accounts
+{% from "macros/scoring.jinja" import exact_sum %}
+with losing as (
+    select
+        part, counts, box_id, detection_id, image_key, class_key, reason,
+        {{ exact_sum("loss", 61) if has_thresholds else "loss" }} as ap_loss
+    from ({{ accounts }}) as accounts
+    where loss > 0{{ " group by all" if has_thresholds }}
+)
+
+select
+    losing.image_key,
+    losing.class_key,
+    ap_loss,
+    part as figure,
+    case
+        when losing.box_id is null then coalesce(losing.reason::varchar, 'loose box')
+        when judged.verdict = 'missed' then judged.reason
+        when counts > 0 then 'over the cap'
+        else 'loose box'
+    end as reason,
+    losing.box_id,
+    losing.detection_id
+from losing
+left join stored_boxes as judged on losing.box_id = judged.box_id
