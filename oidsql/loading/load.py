@@ -9,7 +9,7 @@ from pathlib import Path
 from oidsql.engine.progress import Progress
 from oidsql.engine.workspace import Workspace
 from oidsql.formats.format import PARQUET, is_path
-from oidsql.formats.reading import json_table, roles
+from oidsql.formats.reading import delimited, json_table, roles
 from oidsql.formats.reading.files import COMPRESSED, Files, files_in, kind_of
 from oidsql.formats.reading.source import Reading
 from oidsql.loading import diagnosis, fit, predictions, stored
@@ -37,6 +37,8 @@ def _look_ahead(files: Files, path: Path, pool: Executor) -> None:
     """The first pass over the predictions takes one core, so it can go on while the ground truth is loaded."""
     if kind_of(path) == ".json":
         files.start(pool, json_table.cut, path, files, str(path))
+    elif path.suffix.lower() in (".csv", ".tsv"):
+        files.start(pool, delimited.line_ending, path)
 
 
 def _may_hold_only_shapes(files: Files, given: object) -> bool:

@@ -2,8 +2,8 @@
 -- convention. Among many detections and classes, every few classes stand for all.
 -- Grain: one row.
 -- Reads: the outcomes of some classes
-with sampled as not materialized (
-    select * from {{ outcomes }} as entries where class_key % {{ stride }} = 0
+with sampled as {{ "not " if stride == 1 }}materialized (
+    select class_key, score, hit_lanes, miss_lanes from {{ outcomes }} as entries where class_key % {{ stride }} = 0
 ),
 
 hits as materialized (

@@ -1,7 +1,7 @@
 -- row_losses: each row that loses some of a figure, and why. One that is right at the threshold of the views, but wrong
 -- at a stricter one, is a loose box. `class_key` is that of its curve, which is -1 for a pool of classes.
 -- Grain: one row per `figure`, `box_id` and `detection_id`.
--- Reads: `stored_boxes`, the rows' accounts
+-- Reads: the rows' accounts
 {% from "macros/scoring.jinja" import exact_sum %}
 with losing as (
     select
@@ -12,17 +12,7 @@ with losing as (
 )
 
 select
-    losing.image_key,
-    losing.class_key,
-    ap_loss,
-    part as figure,
-    case
-        when losing.box_id is null then coalesce(losing.reason::varchar, 'loose box')
-        when judged.verdict = 'missed' then judged.reason
-        when counts > 0 then 'over the cap'
-        else 'loose box'
-    end as reason,
-    losing.box_id,
-    losing.detection_id
+    image_key, class_key, ap_loss, part as figure,
+    coalesce(reason::varchar, if(counts > 0, 'over the cap', 'loose box')) as reason,
+    box_id, detection_id
 from losing
-left join stored_boxes as judged on losing.box_id = judged.box_id

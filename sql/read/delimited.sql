@@ -25,6 +25,9 @@ from read_csv(
     -- A whole multiple of the line size, or the parallel reader fails on any file longer than one buffer.
     buffer_size = {{ longest_line }},
 {% endif %}
+{% if not has_returns %}
+    new_line = '\n',
+{% endif %}
     header = true,
     quote = '"',
     escape = '"',

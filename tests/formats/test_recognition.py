@@ -58,7 +58,8 @@ def test_a_plain_label_map_reads_as_protobuf_reads_it(seed):
 
 @pytest.mark.parametrize("odd", ["\n,,\n", "\n \n", "\r", "\r\n"])
 @pytest.mark.parametrize("before", [0, 2000, 3120, 3121, 5999])
-def test_an_odd_line_makes_no_difference_wherever_it_stands(odd, before, tmp_path):
+def test_an_odd_line_makes_no_difference_wherever_it_stands(odd, before, tmp_path, monkeypatch):
+    monkeypatch.setattr("oidsql.formats.reading.delimited.BLOCK", 1 << 16)
     scene, lines = Scene(tmp_path, [["a", "Car", *LEFT, 0]]), ["a,Car,0.5,0,1,0,0.25"] * 6000
     header = ",".join(scene.prediction_header)
     (tmp_path / "p.csv").write_bytes(

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import csv
 import re
+import time
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -20,7 +21,7 @@ from oidsql.formats.reading.table import InputTable
 from oidsql.model.errors import OidsqlError, QueryError
 
 DELIMITERS = ",;\t|"
-HEAD_LINES, BLOCK = 200, 1 << 16
+HEAD_LINES, BLOCK = 200, 1 << 18
 _BLANK_ROW = re.compile(rb'\n[ \t,;|"]+\r?(?:\n|\Z)')
 LONGEST_LINE = 16_000_000
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
@@ -32,8 +33,8 @@ def split_line(line: str, delimiter: str) -> list[str]:
     ]
 
 
-def is_untidy(path: Path) -> bool:
-    """Whether it has mixed line endings, or a blank row that is not empty. DuckDB has no strict option for either."""
+def line_ending(path: Path) -> str | None:
+    """None if they are mixed, or if a blank row is not empty. DuckDB has no strict option for either."""
     endings = set()
     with path.open("rb") as stream:
         while block := stream.read(BLOCK) + stream.readline(LONGEST_LINE):
@@ -42,12 +43,11 @@ def is_untidy(path: Path) -> bool:
             elif block.count(b"\r") == block.count(b"\r\n") == block.count(b"\n"):
                 endings.add("\r\n")
             else:
-                return True
-            # The pattern would take a twentieth of an evaluation, so it is spared where no blank row is to be expected.
-            is_likely = b" " in block or b"\t" in block or len(block) < BLOCK
-            if is_likely and _BLANK_ROW.search(b"\n" + block):
-                return True
-    return len(endings) > 1
+                return None
+            if _BLANK_ROW.search(block) or _BLANK_ROW.match(b"\n" + block[: block.find(b"\n") + 1 or None]):
+                return None
+            time.sleep(0)  # It runs beside the loading of the ground truth, which would otherwise never get the GIL.
+    return None if len(endings) > 1 else min(endings, default="\n")
 
 
 class DelimitedColumns(Step, frozen=True):
@@ -59,6 +59,7 @@ class DelimitedColumns(Step, frozen=True):
     delimiter: str
     decimal_mark: str
     longest_line: int | None
+    has_returns: bool
 
 
 class DelimitedTable(InputTable):
@@ -80,7 +81,8 @@ class DelimitedTable(InputTable):
             key=lambda found: (sum(roles.plain(name) in known for name in found[2]), -found[0], len(found[2])),
         )
         self._sample = [split_line(line, self.delimiter) for line in head[self.skip + 1 :]]
-        if not self.starts_as_json and is_untidy(self.path):
+        self.ending = "\n" if self.starts_as_json else reading.files.outcome(line_ending, self.path)
+        if self.ending is None:
             self.path = self._tidy_copy()
 
     def _tidy_copy(self) -> Path:
@@ -111,7 +113,9 @@ class DelimitedTable(InputTable):
         )
         has_long_lines = any(roles.plain(name) in ("mask", "predictionstring", "segmentation") for name in self.names)
         decimal_mark, longest_line = "," if has_decimal_commas else ".", LONGEST_LINE if has_long_lines else None
-        return DelimitedColumns(self.path, self.names, kinds, self.skip, self.delimiter, decimal_mark, longest_line)
+        return DelimitedColumns(
+            self.path, self.names, kinds, self.skip, self.delimiter, decimal_mark, longest_line, self.ending == "\r\n"
+        )
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         """Each record below the header, with the line on which it starts."""
