@@ -92,7 +92,7 @@ def make_plan(db: Database, data: Dataset, protocol: Protocol, sample: float | N
     rows = data.detections.rows + data.objects.rows * OBJECT_COST + data.labels.rows
     tasks = shares(rows, row_bytes, db.memory / 2, workers=workers, most_rows=TASK_ROWS * BYTES_PER_ROW / row_bytes)
     db.store("scope_images", ScopeImages(len(tasks), OBJECT_COST, sample, judges_strays(data, judging)))
-    most = TASK_ROWS * (2 if db.on_disk else 1)
+    most = TASK_ROWS * (2 if db.on_disk or protocol.matching.lanes() == 1 else 1)
     tasks = shares(data.detections.rows, BYTES_PER_ROW, db.memory, workers=workers, most_rows=most)
     db.store("scope_classes", ScopeClasses(len(tasks), judging.expands and bool(data.has_hierarchy)))
     db.store("lineage", Lineage("scope_classes", judging.expands))
