@@ -92,7 +92,7 @@ def false_alarms(population: Population, protocol: str, trials: int, images: int
 def show(title: str, shares: dict[str, float | None]) -> None:
     print(
         f"{title}: "
-        + ", ".join(f"{name} {'none' if share is None else f'{share:.0%}'}" for name, share in shares.items()),
+        + ", ".join(f"{name} {'none' if share is None else f'{share:.1%}'}" for name, share in shares.items()),
         flush=True,
     )
 
@@ -103,6 +103,6 @@ if __name__ == "__main__":
     for rules in ("voc2007", "coco-bbox"):
         for size, number in ((25, 800), (50, 400), (200, 200)):
             show(f"{rules}, {size} images", coverage(voc, rules, number, size))
-        show(f"{rules}, 25 images of 30 frames, with --cluster-by", coverage(voc, rules, 100, 25, frames=30))
+        show(f"{rules}, 40 images of 30 frames, with --cluster-by", coverage(voc, rules, 150, 40, frames=30))
         show(f"{rules}, 40 images of 30 frames", unnamed_clips(voc, rules, 50, 40))
         show(f"{rules}, equal detectors on 200 images", false_alarms(voc, rules, 60, 200))

@@ -40,7 +40,7 @@ class Find(Question, frozen=True):
         from oidsql.questions.search.axes import axes_of
         from oidsql.questions.search.findings import search
 
-        axes = axes_of(sessions[0], several(self.by))
+        axes = axes_of(sessions[0], several(self.by), is_change=len(sessions) > 1)
         for reason, names in axes.skipped.items():
             more = f" and {len(names) - MOST_NAMES:,} more" * (len(names) > MOST_NAMES)
             log.warning(f"Not searched ({reason}): {', '.join(names[:MOST_NAMES])}{more}.")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from oidsql.engine import syntax
 from oidsql.engine.step import Query, Step
+from oidsql.model.errors import OidsqlError
 from oidsql.model.options import Option, Several, several
 from oidsql.questions.question import Question
 from oidsql.questions.runs.expressions import Expressions
@@ -66,6 +67,10 @@ class Losses(Question, frozen=True):
             [] if self.where is None else [syntax.as_condition(session.db, expressions.parse("--where", self.where))]
         )
         figure, read = figure_named(session.protocol, self.figure), syntax.column_names([*groups, *where])
+        if session.results.summary[figure.name] is None:
+            raise OidsqlError(
+                f"{figure.name} has no ground truth in this run, so it has no losses. Choose another --figure."
+            )
         # Looking each row's own columns up takes a fifth of the time, so it is done only if they are read.
         own = {name.lower() for name in expressions.columns["boxes"]} - _OF_EVERY_LOSS
         is_wide = bool(own & read) or any(part.pooled for part in figure.plain)
@@ -87,6 +92,7 @@ class Losses(Question, frozen=True):
 
     def note(self, session: Session) -> str:
         name = figure_named(session.protocol, self.figure).name
+        rows = "Over all rows" if self.where is None else "With the rows that --where leaves out"
         if self.later_run is not None:
-            return f"Over all rows, the differences add up to the later run's {name} less the earlier's."
-        return f"Over all rows, ap_loss adds up to 1 - {name}. It is a share of that, not the gain from one repair."
+            return f"{rows}, the differences add up to the later run's {name} less the earlier's."
+        return f"{rows}, ap_loss adds up to 1 - {name}. It is a share of that, not the gain from one repair."

@@ -1,4 +1,4 @@
--- repeated_ground: for each two sources of predictions that mostly cover the same images and classes, how many pairs
+-- repeated_ground: for each two sources of predictions that largely cover the same images and classes, how many pairs
 -- of detections are alike across the two, and how many within each. It looks at every `stride`th image, and at the 50
 -- best detections of each image and class.
 -- Grain: one row per `earlier`, `later`, `likeness`.
@@ -79,5 +79,5 @@ left join alike as in_earlier
     on across.earlier = in_earlier.earlier and across.earlier = in_earlier.later and across.likeness = in_earlier.likeness
 left join alike as in_later
     on across.later = in_later.earlier and across.later = in_later.later and across.likeness = in_later.likeness
-where across.earlier < across.later and greatest(across.earlier_shared / one.size, across.later_shared / other.size) >= 0.5
+where across.earlier < across.later and greatest(across.earlier_shared / one.size, across.later_shared / other.size) >= 0.25
 order by across.earlier, across.later, across.likeness

@@ -2,4 +2,4 @@
 -- Grain: one row per `image_key`.
 -- Reads: `keyed_images`
 select image_key, if(value is null, image_key, min(image_key) over (partition by value)) as cluster, 1 as widening
-from (select images.image_key, ({{ expression }}) as value from keyed_images as images where images.is_evaluated) as given
+from (select images.image_key, ({{ expression }}) as value from keyed_images as images) as given

@@ -16,10 +16,11 @@ with_trials as (
         variances.*,
         if(variances.is_normalized, figures.normalized_ap, figures.ap) as value,
         variance < 1e-24 or value not between 1e-12 and 1 - 1e-12 as shows_no_spread,
+        if(clusters <= 2, clusters * {{ lone_trials | literal }}, null) as lone_trials,
         case
-            when shows_no_spread then clusters
+            when shows_no_spread then coalesce(lone_trials, clusters)
             when variances.row_class is null then 6 * distinct_boxes
-            else least(value * (1 - value) / variance, 2 * distinct_boxes, if(clusters <= 2, clusters, null))
+            else least(value * (1 - value) / variance, 2 * distinct_boxes, lone_trials)
         end as trials,
         if(variances.row_class is null, {{ t_quantile("nullif(freedom, 0)") }} * sqrt(variance), 0) as margin
     from variances

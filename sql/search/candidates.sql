@@ -5,9 +5,9 @@
 -- Reads: the coded images, classes and rows
 {% from "macros/search.jinja" import fall, on_grid, shortfall %}
 {% from "macros/statistics.jinja" import normal_tail %}
-{% set sums = ["effect", "squares", "products", "box_squares", "boxes"] %}
+{% set sums = ["effect", "squares", "products", "weight_squares", "weight", "boxes", "units"] %}
 {% macro moments(effect) -%}
-{{ effect }} as effect, {{ on_grid("pow(%s, 2)" % effect) }} as squares, {{ on_grid(effect ~ " * boxes") }} as products, boxes::double * boxes as box_squares, boxes::double as boxes
+{{ effect }} as effect, {{ on_grid("pow(%s, 2)" % effect) }} as squares, {{ on_grid(effect ~ " * weight") }} as products, {{ on_grid("weight * weight") }} as weight_squares, weight, boxes::double as boxes, 1::double as units
 {%- endmacro %}
 {% macro with_codes(rows, has_class=true) -%}
 select given.*, images.* exclude (image_key, cluster, widening){{ ", classes.* exclude (class_key)" if has_class and has_class_axes }}
@@ -26,11 +26,11 @@ select *, unnest(if(low_{{ side }} = {{ any }} or low_{{ side }} < 0 or bands_{{
         ) as started
 {%- endmacro %}
 with class_sums as materialized (
-    select image_key, class_key, sum(influence) as influence, sum(boxes) as boxes from ({{ rows }}) as given group by all
+    select image_key, class_key, sum(influence) as influence, sum(weight) as weight, sum(boxes) as boxes from ({{ rows }}) as given group by all
 ),
 
 by_image as materialized (
-    {{ with_codes("select image_key, %s from (select image_key, sum(influence) as influence, sum(boxes) as boxes from class_sums group by all) as summed" % moments("influence"), false) }}
+    {{ with_codes("select image_key, %s from (select image_key, sum(influence) as influence, sum(weight) as weight, sum(boxes) as boxes from class_sums group by all) as summed" % moments("influence"), false) }}
 ),
 
 by_class as materialized (
@@ -38,10 +38,10 @@ by_class as materialized (
 ),
 
 by_box as materialized (
-    {{ with_codes("select * exclude (influence, own, boxes), %s from (%s) as given where boxes > 0" % (moments("own"), rows)) }}
+    {{ with_codes("select * exclude (influence, own, weight, boxes), %s from (%s) as given where boxes > 0" % (moments("own"), rows)) }}
 ),
 
-by_row as not materialized (select * exclude (boxes), {{ moments("influence") }} from ({{ rows }}) as given),
+by_row as not materialized (select * exclude (weight, boxes), {{ moments("influence") }} from ({{ rows }}) as given),
 
 cells as (
 {% for family in families %}
@@ -71,6 +71,9 @@ slices as materialized (
 tried as (
     select
         slice.*,
+        -- Images without boxes can be weak too, by their false positives.
+        slice.family in {{ of_images | literal }} as is_of_images,
+        greatest(slice.weight / whole.weight, if(is_of_images, (slice.units - slice.boxes) / whole.units, 0)) as share,
         least(
             {{ shortfall("slice", "whole") }},
             {{ fall("slice") if is_change else "null" }},
@@ -78,7 +81,7 @@ tried as (
             if(slice.is_pair, {{ shortfall("slice", "second_part") }}, null)
         ) as z,
         -- How much of the rows' spread it explains. Unlike z, that is highest for the slice that fits a weakness best.
-        pow(slice.effect - slice.boxes * whole.effect / whole.boxes, 2) / (slice.boxes * (1 - slice.boxes / whole.boxes)) as fit,
+        pow(slice.effect - slice.weight * whole.effect / whole.weight, 2) / (share * (1 - share)) as fit,
         count(*) over (partition by slice.family) * 2 * if(slice.is_pair, {{ pairs }}, {{ singles }}) as tests
     from slices as slice
     inner join (select * from slices where low_a = {{ any }} and low_b = {{ any }}) as whole on slice.family = whole.family
@@ -87,7 +90,7 @@ tried as (
     inner join (select * from slices where low_a = {{ any }}) as second_part
         on slice.family = second_part.family and slice.low_b = second_part.low_b and slice.high_b = second_part.high_b
     where
-        slice.boxes between {{ fewest }} and {{ largest_share | literal }} * whole.boxes
+        if(slice.family in {{ of_images | literal }}, slice.units, slice.boxes) >= {{ fewest }} and slice.boxes <= {{ largest_share | literal }} * whole.boxes
         and slice.low_a not in ({{ any }}, -2) and (not slice.is_pair or slice.low_b not in ({{ any }}, -2))
 ),
 
@@ -95,7 +98,7 @@ tried as (
 weakest as (
     select *, {{ normal_tail("greatest(z, 0)") }} * tests as chance, chance < 0.005 as is_likely
     from tried
-    where z > 0 and chance < 0.5 and effect < 0
+    where z > 0 and share < 1 and chance < 0.5 and effect < 0
     qualify row_number() over (
         partition by
             family,

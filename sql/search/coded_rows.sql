@@ -9,7 +9,9 @@ with moves as materialized (
 {% if later %}
     select * exclude (influence, own), -(influence + coalesce(credit, 0)) as influence, -(own + credit) as own from ({{ moves }}) as earlier
     union all by name
-    select * exclude (influence, own, box_id, boxes, missed), influence + coalesce(credit, 0) as influence, own + credit as own, missed as missed_later
+    select
+        * exclude (image_key, influence, own, box_id, boxes, weight, missed), coalesce(image_key, -1) as image_key,
+        influence + coalesce(credit, 0) as influence, own + credit as own, missed as missed_later
     from ({{ later }}) as later
 {% else %}
     select *, 0 as missed_later from ({{ moves }}) as moves
@@ -22,14 +24,14 @@ coded_boxes as (
 
 select
     summed.image_key, summed.class_key, summed.boxes, summed.missed, summed.missed_later,
-    {{ on_grid("summed.influence") }} as influence, {{ on_grid("summed.own") }} as own,
+    {{ on_grid("summed.influence") }} as influence, {{ on_grid("summed.own") }} as own, {{ on_grid("summed.weight") }} as weight,
     coded_boxes.*
 from (
 {% if later %}
     -- Runs number their boxes differently, so a box is known by its image, class and object.
     select
         image_key, class_key, min(box_id) as box_id, sum(boxes)::integer as boxes, sum(missed)::integer as missed, sum(missed_later)::integer as missed_later,
-        {{ exact_sum("influence", 56) }} as influence, {{ exact_sum("own", 56) }} as own
+        {{ exact_sum("influence", 56) }} as influence, {{ exact_sum("own", 56) }} as own, {{ exact_sum("weight") }} as weight
     from moves
     where own is not null
     group by image_key, class_key, object_row
@@ -39,4 +41,4 @@ from (
 ) as summed
 inner join coded_boxes on summed.box_id = coded_boxes.box_id
 union all by name
-{{ coded(axes | selectattr("column.family", "eq", "geometry") | list, "image_key, class_key, 0 as boxes, %s as influence" % on_grid("moved"), ["boxes.image_key, boxes.class_key, boxes.influence as moved", "moves as boxes where boxes.own is null"]) }}
+{{ coded(axes | selectattr("column.family", "eq", "geometry") | list, "image_key, class_key, 0 as boxes, 0::double as weight, %s as influence" % on_grid("moved"), ["boxes.image_key, boxes.class_key, boxes.influence as moved", "moves as boxes where boxes.own is null"]) }}

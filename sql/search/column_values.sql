@@ -10,7 +10,7 @@ with given as materialized (
     where boxes.counted_lanes != 0 and hash(boxes.box_id) % {{ stride }} = 0
 {% else %}
     from keyed_{{ scope }} as {{ scope }}
-    where {{ scope }}.is_evaluated
+    where {{ scope }}.is_evaluated{{ " or images.object_count = 0" if is_change and scope == "images" }}
 {% endif %}
 )
 
@@ -25,6 +25,8 @@ select
     coalesce(min_by(value::varchar, (-times, value::varchar), {{ most_values }}) filter (where value is not null and times >= {{ fewest }}), []) as commonest,
     {% if column.is_ordered %}
     coalesce((select quantile_disc({{ value }}, {{ quantiles | literal }})::varchar[] from given), []) as quantiles
+    {% elif column.type == "VARCHAR" %}
+    if(bool_and(regexp_full_match(value, {{ iso_date | literal }})), (select quantile_disc({{ value }}, {{ quantiles | literal }}) from given), []) as quantiles
     {% else %}
     []::varchar[] as quantiles
     {% endif %}

@@ -14,26 +14,27 @@ with unexplained as not materialized (
 by_cluster as materialized (
     select
 {% for bits in compared %}
-        coalesce(sum({{ value }}{{ " - usual * boxes" if centres_again }}) filter (where {{ meets(bits) }}), 0) as effect_{{ loop.index0 }},
-        coalesce(sum(boxes) filter (where {{ meets(bits) }}), 0)::double as boxes_{{ loop.index0 }},
+        coalesce(sum({{ value }}{{ " - " ~ on_grid("usual * weight") if centres_again }}) filter (where {{ meets(bits) }}), 0) as effect_{{ loop.index0 }},
+        coalesce(sum(weight) filter (where {{ meets(bits) }}), 0) as weight_{{ loop.index0 }},
 {% endfor %}
         max(widening) as widening
     from unexplained
 {% if centres_again %}
     -- Beside a weak slice, the rest of its class looks strong.
     inner join (
-        select class_key, coalesce({{ on_grid("sum(%s) / nullif(sum(boxes), 0)" % value) }}, 0) as usual from unexplained group by class_key
+        select class_key, coalesce(sum({{ value }}) / nullif(sum(weight), 0), 0) as usual from unexplained group by class_key
     ) as classes using (class_key)
 {% endif %}
     group by cluster
 ),
 
 {% for _ in compared %}
-    {% set effect, boxes = "effect_%d" % loop.index0, "boxes_%d" % loop.index0 %}
+    {% set effect, weight = "effect_%d" % loop.index0, "weight_%d" % loop.index0 %}
 sums_{{ loop.index0 }} as (
     select
-        sum({{ effect }}) as effect, nullif(sum({{ boxes }}), 0) as boxes, count(*) filter (where {{ boxes }} > 0) as clusters, max(widening) as widening,
-        {{ fine_sum("pow(%s, 2)" % effect) }} as squares, {{ fine_sum(effect ~ " * " ~ boxes) }} as products, sum(pow({{ boxes }}, 2)) as box_squares
+        sum({{ effect }}) as effect, sum({{ weight }}) as weight, max(widening) as widening,
+        count(*) filter (where {{ weight }} > 0 or ({{ is_by_image | literal }} and {{ effect }} != 0)) as clusters,
+        {{ fine_sum("pow(%s, 2)" % effect) }} as squares, {{ fine_sum(effect ~ " * " ~ weight) }} as products, {{ fine_sum("pow(%s, 2)" % weight) }} as weight_squares
     from by_cluster
 ),
 
@@ -52,7 +53,7 @@ from tested
 cross join (
     select
         count(distinct image_key) filter (where boxes > 0 or {{ is_by_image | literal }}) as images,
-        sum(boxes)::bigint as boxes, sum({{ value }}) as effect, sum(missed)::bigint as missed, sum(missed_later)::bigint as missed_later
+        sum(boxes)::bigint as boxes, sum(weight) as weight, sum({{ value }}) as effect, sum(missed)::bigint as missed, sum(missed_later)::bigint as missed_later
     from ({{ rows }}) as marked
     where {{ meets(slice) }}
 ) as counted

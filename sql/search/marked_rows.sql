@@ -13,11 +13,12 @@ select
     images.marks | coalesce(given.marks, 0) as marks,
     coalesce(sum(influence), 0) as influence,
     coalesce(sum(own), 0) as own,
+    coalesce(sum(weight), 0) as weight,
     coalesce(sum(boxes), 0)::bigint as boxes,
     coalesce(sum(missed), 0)::bigint as missed,
     coalesce(sum(missed_later), 0)::bigint as missed_later
 from (
-    select image_key, class_key, influence, own, boxes, missed, missed_later, {{ marks(["box", "geometry"]) }} | classes.marks as marks
+    select image_key, class_key, influence, own, weight, boxes, missed, missed_later, {{ marks(["box", "geometry"]) }} | classes.marks as marks
     from ({{ rows }}) as coded
     inner join (select class_key, {{ marks(["classes"]) }} as marks from ({{ classes }}) as coded) as classes using (class_key)
 ) as given

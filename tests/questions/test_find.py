@@ -1,5 +1,8 @@
 """`find` names what was planted, and nothing else."""
 
+import random
+from datetime import datetime, timedelta
+
 import pyarrow as pa
 import pytest
 from support import LEFT, Scene, command, command_rows, rows, street
@@ -90,3 +93,51 @@ def test_a_blind_camera_comes_before_a_mild_weakness_that_costs_more():
     found = oidsql.evaluate(**street(3000, fades=fades)).find().to_pylist()
     assert [row["where"] for row in found] == ["camera = 7", "parked = true"]
     assert found[0]["effect"] > found[1]["effect"]
+
+
+def test_a_general_fall_is_not_laid_on_the_rare_classes():
+    def run(seed, recall):
+        generator, boxes = random.Random(seed), []
+        for number in range(6000):
+            label = {0: "bus", 1: "van"}.get(number * 7919 % 10, "car")
+            boxes.append([f"{number * 7919 % 6007:04}", label, *LEFT])
+        found = [[*box, 0.9] for box in boxes if generator.random() < recall]
+        names = ["ImageID", "LabelName", "XMin", "XMax", "YMin", "YMax", "Score"]
+        truth, found = (pa.table(dict(zip(names, zip(*side, strict=True), strict=False))) for side in (boxes, found))
+        return oidsql.evaluate(truth, found, protocol="voc")
+
+    assert run(0, 0.9).find(run(1, 0.7), cluster_by="image_id").num_rows == 0
+
+
+def test_false_positives_on_images_without_objects_are_found_in_one_run_and_between_two():
+    tables = street(400)
+    empty = [f"empty {number}" for number in range(60)]
+    images = pa.table({"ImageID": [*tables["images"]["ImageID"].to_pylist(), *empty], "site": [*"ab" * 200, *"e" * 60]})
+    ghosts = [
+        row | {"ImageID": name, "Score": 0.95}
+        for row, name in zip(tables["predictions"].to_pylist(), empty * 3, strict=False)
+    ]
+    later = pa.Table.from_pylist(tables["predictions"].to_pylist() + ghosts)
+    a = oidsql.evaluate(**tables | {"images": images})
+    b = oidsql.evaluate(**tables | {"images": images, "predictions": later})
+    for found in (b.find(by="site"), a.find(b, by="site")):
+        assert [found[name][0].as_py() for name in ("where", "images", "boxes")] == ["site = 'e'", 60, 0]
+
+
+@pytest.mark.parametrize("cameras", [4, 50])
+def test_a_weak_camera_whose_images_follow_each_other_is_not_taken_for_a_clip(cameras, caplog):
+    tables = street(2000, fades=lambda image, _: image["clip"] * cameras // 2000 == 1)
+    found = oidsql.evaluate(**tables).find(by=f"clip * {cameras} // 2000")
+    assert found["images"][0].as_py() == 2000 // cameras
+    assert not any("--cluster-by" in message for message in caplog.messages)
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.timestamp("s", "UTC")])
+def test_dates_are_cut_into_bands_even_as_text(kind):
+    tables = street(800, fades=lambda image, _: image["speed"] < 24)
+    taken = [datetime(2024, 1, 1) + timedelta(days=speed) for speed in tables["images"]["speed"].to_pylist()]
+    images = pa.table({"ImageID": tables["images"]["ImageID"], "taken": pa.array(taken, pa.timestamp("s")).cast(kind)})
+    run = oidsql.evaluate(**tables | {"images": images})
+    found = run.find().to_pylist()[0]
+    assert found["where"].startswith("taken < '2024-01-2")
+    assert run.slice(found["where"])["boxes"].to_pylist() == [found["boxes"]]

@@ -19,6 +19,8 @@ ClusterBy = Annotated[
 # that of distant images. What distant images share too is a part of the dataset, such as a weak camera, and no clip.
 LEAST_Z, STRONG, LEAST_EXCESS = 3.0, 0.6, 0.15
 DISTANT_SHARE = 1 / 20
+# Short of near copies, and from so many images on, they must also be alike outside any one stretch.
+COPIES, MANY_IMAGES, LEAST_USUAL_Z = 0.9, 240, 2.0
 
 
 class GivenClusters(Step, frozen=True):
@@ -31,6 +33,11 @@ class Neighbours(Step, frozen=True):
     # None tries each order.
     image_order: str | None
     distances: Sequence[int]
+
+
+class UsualLikeness(Step, frozen=True):
+    template = "questions/usual_likeness"
+    image_order: str
 
 
 class NeighbourBlocks(Step, frozen=True):
@@ -59,6 +66,9 @@ def _related_neighbours(session: Session) -> NeighbourBlocks | None:
     rows = session.rows(Neighbours(nearest["image_order"], distances))
     distant = [row for row in rows if row["distance"] <= max(images * DISTANT_SHARE, 2)][-1]
     if first < STRONG and first - max(distant["correlation"], 0) < LEAST_EXCESS:
+        return None
+    may_be_one_stretch = first < COPIES and images >= MANY_IMAGES
+    if may_be_one_stretch and session.rows(UsualLikeness(nearest["image_order"]))[0]["z"] < LEAST_USUAL_Z:
         return None
     length = next((row["distance"] for row in rows if row["correlation"] < first / 3), images)
     return NeighbourBlocks(nearest["image_order"], length)

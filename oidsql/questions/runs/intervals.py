@@ -50,6 +50,8 @@ class Intervals(Step, frozen=True):
     template = "questions/intervals"
     ledger: Ledgers
     clusters: Step | None
+    # The trials that one cluster is worth, where a class lies in one or two.
+    lone_trials: float = 1.0
     fewest: int = FEWEST
 
 
@@ -77,7 +79,11 @@ def with_intervals(
     division = divide(session, selection)
     measure = division.measure(session, with_overall=with_overall, is_accounted=True)
     ledger = Ledgers(Ledger(division, session.protocol, session.data, measure))
-    return NamedRows(division, Intervals(ledger, clusters_of([session], cluster_by)), (*_FIGURES, *_BOUNDS))
+    # A mean over thresholds from loose to strict has about two thirds of the variance of a hit or a miss.
+    lone_trials = 1.5 if measure.ranking.width >= 5 else 1.0
+    return NamedRows(
+        division, Intervals(ledger, clusters_of([session], cluster_by), lone_trials), (*_FIGURES, *_BOUNDS)
+    )
 
 
 def _divided_alike(sessions: Sequence[Session], names: Sequence[str], selection: Selection) -> dict[Session, Division]:

@@ -22,7 +22,9 @@ MOST_COLUMNS, MOST_VALUES, MOST_CLASSES, BANDS = 24, 1000, 30_000, 40
 # A value that fewer rows have cannot be a finding. A number with at most FEW_VALUES is not cut into bands.
 FEWEST_ROWS, FEW_VALUES, SAMPLE = 5, 5, 100_000
 _NUMBER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DOUBLE|FLOAT|DECIMAL.*")
-_TIME = re.compile(r"DATE|TIME(STAMP(_N?M?S)?)?")
+_TIME = re.compile(r"DATE|TIME(STAMP(_N?M?S| WITH TIME ZONE)?)?")
+# Such text sorts as its dates do.
+ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9:.,]+ ?(Z|[-+][0-9:]+)?)?"
 _BOOKKEEPING = re.compile(
     r"(?i).*(licen[cs]e|url|md5|sha\d|checksum|[ug]uid|xclick).*|(.*_)?(uri|path|filename)|id|index|unnamed.*"
     r"|source_(area|width|height|[xy]_\w+|\w*_?id|label|file_name)"
@@ -96,6 +98,9 @@ class ColumnValues(Step, frozen=True):
     stride: int
     most_values: int
     fewest: int
+    # A later run can have false positives in images that this one does not evaluate.
+    is_change: bool
+    iso_date: str = ISO_DATE
     quantiles: Sequence[float] = tuple(band / BANDS for band in range(BANDS + 1))
 
 
@@ -155,10 +160,11 @@ def _edges(column: Column, quantiles: list[str]) -> list[str]:
 
 
 def _cuts(column: Column, found: Row) -> Iterator[dict[str, list[str]]]:
-    """Whole numbers can be names, as of cameras, so they are tried both ways."""
+    """Whole numbers and days can be names, as of cameras, so they are tried both ways."""
     count, is_shape = found["distinct_values"] - found["has_nulls"], column.is_ours and column.type == "DOUBLE"
-    is_banded = column.is_ordered and (count > FEW_VALUES or is_shape)
-    may_be_names = not column.is_ours and (count <= BANDS or (found["is_whole"] and count <= MOST_VALUES))
+    is_banded = bool(found["quantiles"]) and (count > FEW_VALUES or is_shape)
+    is_countable = found["is_whole"] or not column.is_number
+    may_be_names = not column.is_ours and (count <= BANDS or (is_countable and count <= MOST_VALUES))
     if is_banded and (edges := _edges(column, found["quantiles"])):
         yield {"edges": edges}
     if found["commonest"] and (not is_banded or may_be_names):
@@ -171,16 +177,18 @@ def _unsearchable(column: Column) -> str | None:
     return "lists or records" if re.search(r"\]$|^(STRUCT|MAP|UNION|JSON|BLOB)", column.type) else None
 
 
-def _profiles(session: Session, columns: list[Column], uses: list[str]) -> Iterator[tuple[Column, Row]]:
+def _profiles(
+    session: Session, columns: list[Column], uses: list[str], is_change: bool
+) -> Iterator[tuple[Column, Row]]:
     stride = math.ceil(max(session.folder.manifest.counts["boxes"], 1) / SAMPLE)
     for scope in dict.fromkeys(_TABLES.values()):
         if some := [column for column in columns if _TABLES[column.family] == scope]:
             most, fewest = (MOST_CLASSES, 1) if scope == "classes" else (MOST_VALUES, FEWEST_ROWS)
-            rows = session.rows(ColumnValues(scope, some, uses, stride, most, fewest))
+            rows = session.rows(ColumnValues(scope, some, uses, stride, most, fewest, is_change))
             yield from ((some[row["place"]], row) for row in sorted(rows, key=lambda row: row["place"]))
 
 
-def axes_of(session: Session, by: Sequence[str]) -> Axes:
+def axes_of(session: Session, by: Sequence[str], *, is_change: bool = False) -> Axes:
     """With expressions in `by`, those and the class alone."""
     expressions, skipped = Expressions(session), dict[str, list[str]]()
     nodes = [expressions.parse("--by", text) for text in by]
@@ -208,7 +216,7 @@ def axes_of(session: Session, by: Sequence[str]) -> Axes:
             searchable.append(column)
 
     axes: list[Axis] = []
-    for column, found in _profiles(session, searchable, uses):
+    for column, found in _profiles(session, searchable, uses, is_change):
         is_covered = column.text == "pixel_area" and any(axis.column.text == "relative_area" for axis in axes)
         cuts = (
             list(_cuts(column, found)) if found["distinct_values"] > 1 and not (is_covered and column.is_ours) else []

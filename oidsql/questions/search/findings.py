@@ -68,6 +68,7 @@ class CodedImages(Step, frozen=True):
     template = "search/coded_images"
     axes: Sequence[Axis]
     clusters: Step | None
+    later: Step | None
 
 
 class CodedClasses(Step, frozen=True):
@@ -96,6 +97,8 @@ class Candidates(OverCodes, frozen=True):
     first_family: int
     singles: int
     pairs: int
+    # The places of those whose axes are all of images.
+    of_images: list[int]
     has_class_axes: bool
     is_change: bool
     # A larger slice says only that the rest is strong.
@@ -144,7 +147,10 @@ def _screened(
         sum(family.is_pair for family in families),
         session.db.memory // session.db.threads // BYTES_PER_FAMILY,
     )
-    step = Candidates(codes[0], codes[1], codes[2], [], 0, len(families) - pairs, pairs, has_class_axes, is_change)
+    of_images = [place for place, family in enumerate(families) if family.units == "by_image"]
+    step = Candidates(
+        codes[0], codes[1], codes[2], [], 0, len(families) - pairs, pairs, of_images, has_class_axes, is_change
+    )
     size = min(max(at_once, 1), MOST_FAMILIES_AT_ONCE)
     return [
         row
@@ -176,6 +182,24 @@ def _is_like(one: Row, other: Row) -> bool:
     return one["family"] == other["family"] and all(first.meets(second) for first, second in pairs)
 
 
+def _weakest_first(findings: list[Row], images: int) -> list[Row]:
+    """By effect alone, a mild weakness of many boxes, such as small ones, would stand above a camera that is blind.
+
+    A pair that only narrows another finding comes after it.
+    """
+
+    def gap(row: Row) -> float:
+        return float(row["effect"] / max(row["weight"], (row["images"] - row["boxes"]) / images, 1e-12))
+
+    def place(row: Row) -> tuple[float, int, float]:
+        wider = [
+            old for old in findings if len(old["bits"]) == 1 and any(map(old["conditions"][0].meets, row["conditions"]))
+        ]
+        return max(map(gap, [row, *wider] if len(row["bits"]) == 2 else [row])), len(row["bits"]), gap(row)
+
+    return sorted(findings, key=place)
+
+
 def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_by: str | None) -> list[Row]:
     """The findings of one run or, for two, of the change to the second. The weakest comes first."""
     session, is_change = sessions[0], len(sessions) > 1
@@ -194,7 +218,7 @@ def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_
         codes = [
             held(session.kept(step))
             for step in (
-                CodedImages(axes.of("images"), clusters_of(sessions, cluster_by)),
+                CodedImages(axes.of("images"), clusters_of(sessions, cluster_by), later),
                 CodedClasses(axes.of("classes")),
                 CodedRows(axes.of("box", "geometry"), axes.uses, moves[0], later),
             )
@@ -222,5 +246,4 @@ def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_
             )
             if (found := session.rows(step)[0])["p_value"] <= LEVEL and found["effect"] < 0:
                 findings.append(row | found)
-    # By effect alone, a mild weakness of many boxes, such as small ones, would stand above a camera that is blind.
-    return sorted(findings, key=lambda row: row["effect"] / max(row["boxes"], row["images"]))
+    return _weakest_first(findings, session.folder.manifest.counts["images"])
