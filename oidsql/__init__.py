@@ -9,6 +9,7 @@ if TYPE_CHECKING:
         PROTOCOLS,
         Comparison,
         GateFailed,
+        Metric,
         OidsqlError,
         Protocol,
         Run,
@@ -27,6 +28,7 @@ __all__ = [
     "PROTOCOLS",
     "Comparison",
     "GateFailed",
+    "Metric",
     "OidsqlError",
     "Protocol",
     "Run",
@@ -44,6 +46,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
+    if name == "coco":
+        return __import__("oidsql.coco", fromlist=["COCOeval"])
     if name not in __all__:
         raise AttributeError(f"module 'oidsql' has no attribute {name!r}")
     return getattr(api, name)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from oidsql.api.evaluation import evaluate as evaluate
     from oidsql.api.evaluation import import_dataset as import_dataset
     from oidsql.api.exports import expand_file as expand_file
+    from oidsql.api.metric import Metric as Metric
     from oidsql.api.names import named as named
     from oidsql.api.opening import open as open
     from oidsql.api.run import Run as Run
@@ -48,6 +49,7 @@ _MODULES = {
     "api.demo.build": "build_demo",
     "api.evaluation": "evaluate import_dataset",
     "api.exports": "expand_file",
+    "api.metric": "Metric",
     "api.names": "named",
     "api.opening": "open",
     "api.run": "Run",

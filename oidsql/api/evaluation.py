@@ -14,6 +14,7 @@ from oidsql.engine.progress import Progress
 from oidsql.engine.system import system_errors
 from oidsql.engine.workspace import Workspace
 from oidsql.loading import diagnosis
+from oidsql.loading.diagnosis import Doubts
 from oidsql.loading.load import input_bytes, load
 from oidsql.model.errors import some
 from oidsql.model.options import Choices, Data, Inputs, Resources
@@ -40,16 +41,25 @@ def evaluate(
 ) -> Run:
     """Evaluate predictions against ground truth. Each keyword is the `oidsql evaluate` option of the same name.
 
-    Inputs are paths, tables (pyarrow, pandas, polars), COCO-style dicts, or lists of per-image dicts of arrays;
+    Inputs are paths, tables (pyarrow, pandas, polars), COCO-style dicts, or a training loop's images;
     `predictions` can also be a list of paths or tables. Without `out` nothing is left behind, and the run builds its
     full tables when they are first asked for. `show_sql` is called with each statement. `figures_only` skips reading
     the columns that the protocol does not use, so the views and a run saved later lack them.
 
     Raises `OidsqlError` for bad input. Warnings go to the `oidsql` logger and to `Run.warnings`.
     """
+    own = {"protocol": protocol, "out": out, "report": report, "scheduler": scheduler, "show_sql": show_sql}
+    return run_of(ground_truth, predictions, "refuse", **own, progress=progress, figures_only=figures_only, **options)
+
+
+def run_of(ground_truth: Data, predictions: Data, doubts: Doubts, **options: Any) -> Run:
+    """`options` are the keywords of `evaluate`."""
+    protocol, out, report, scheduler, show_sql = map(
+        options.get, ("protocol", "out", "report", "scheduler", "show_sql")
+    )
     inputs = Inputs.among(options | {"ground_truth": ground_truth, "predictions": predictions})
     resources, wants_tables = Resources.among(options), out is not None or report is not None
-    with system_errors(), Progress(is_wanted=progress and not show_sql, writes=wants_tables) as bar:
+    with system_errors(), Progress(is_wanted=options["progress"] and not show_sql, writes=wants_tables) as bar:
         if out is not None:
             check_destination(Path(out))
         check_outputs([report], inputs.fields().values())
@@ -60,9 +70,10 @@ def evaluate(
             resources,
             bar,
             explains=wants_tables,
-            keeps_extras=wants_tables or not figures_only,
+            keeps_extras=wants_tables or not options.get("figures_only"),
             scheduler=scheduler,
             trace=show_sql,
+            doubts=doubts,
         )
         if out is None:
             run = Run(done, resources)

@@ -6,6 +6,7 @@ import inspect
 import logging
 import os
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -139,6 +140,14 @@ class Run:
         }
         facts = {"options": self.options, "is_subset": self.is_subset, "counts": self.counts}
         return {"protocol": self.protocol, "summary": self.summary, **by_class, **facts, "warnings": self.warnings}
+
+    def to_log(self, prefix: str = "") -> dict[str, float]:
+        """For an experiment logger: each defined figure, and each class's as in `AP/dog`."""
+        rows = self.class_rows if self.results.protocol.scoring.has_class_figures else []
+        times = Counter(row["name"] for row in rows)
+        names = (row["name"] if times[row["name"]] == 1 else f"{row['name']} ({row['label']})" for row in rows)
+        by_class = {f"AP/{name}": row["ap"] for name, row in zip(names, rows, strict=True)}
+        return {prefix + name: value for name, value in (self.summary | by_class).items() if value is not None}
 
     def plain_figures(self) -> str:
         """Precision, recall and F1 over all classes, in words, for a detector without scores."""

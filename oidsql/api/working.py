@@ -14,6 +14,7 @@ from oidsql.engine.database import Database, Trace
 from oidsql.engine.progress import Progress
 from oidsql.engine.workers import Threads
 from oidsql.engine.workspace import Workspace
+from oidsql.loading.diagnosis import Doubts
 from oidsql.loading.load import input_bytes, load
 from oidsql.loading.loaded import Loaded
 from oidsql.model.dataset import Dataset
@@ -78,10 +79,11 @@ def evaluate_inputs(
     keeps_extras: bool = True,
     scheduler: str | None = None,
     trace: Trace | None = None,
-    is_repeat: bool = False,
+    doubts: Doubts = "refuse",
+    keeps_outcomes: bool = False,
 ) -> Evaluation:
-    """With `is_repeat`, the inputs are a run's own. They were accepted once, so no mistake is looked for again."""
-    folder = stored_truth(inputs)
+    """Doubts are ignored only where the inputs are a run's own. For `keeps_outcomes`, see `Plan`."""
+    folder, is_repeat = stored_truth(inputs), doubts == "ignore"
     stored = folder.manifest.protocol if folder else None
     base, options = _inherited(None if protocol == stored else protocol, choices, folder)
 
@@ -99,12 +101,14 @@ def evaluate_inputs(
             protocol_for=protocol_for,
             keeps_extras=keeps_extras,
             keeps_shapes=keeps_extras or (base.geometry.gives_bounds if base else None),
-            diagnoses=not is_repeat,
+            geometry=base.geometry if base else None,
+            doubts=doubts,
         )
         plan = make_plan(workspace.db, loaded.data, protocol_for(loaded.data), options.get("sample"))
+        plan = plan.replace(keeps_outcomes=keeps_outcomes)
         with _workers(workspace.db, progress, scheduler) as workers:
             results, class_rows = scores.score(
-                workspace.db, loaded, plan, workers, options, explains=explains, diagnoses=not is_repeat
+                workspace.db, loaded, plan, workers, options, explains=explains, doubts=doubts
             )
         if folder:
             folder.check_unchanged()
@@ -169,4 +173,4 @@ def evaluate_again(folder: Folder, protocol: Protocol | None, resources: Resourc
     """The same images of a stored run, under its own rules or under another protocol's."""
     choices = Choices(sample=folder.manifest.options.get("sample"))
     with Progress(is_wanted=False) as progress:
-        return evaluate_inputs(Inputs(folder.root), protocol, choices, resources, progress, is_repeat=True)
+        return evaluate_inputs(Inputs(folder.root), protocol, choices, resources, progress, doubts="ignore")

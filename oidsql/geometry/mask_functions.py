@@ -19,7 +19,7 @@ _DECODED = "struct(runs varchar, area double, x double, y double, width double, 
 _PNG = "struct(segmentation varchar, width integer, height integer)"
 
 
-def _coco() -> Any:
+def coco_masks() -> Any:
     return require("pycocotools.mask", "masks", "Evaluating masks")
 
 
@@ -33,7 +33,7 @@ def _rasterise(rings: Any, height: int, width: int) -> str:
             or extent * len(ring) > LONGEST_OUTLINE
         ):
             raise ValueError("a polygon is far larger than any image")
-    coco = _coco()
+    coco = coco_masks()
     if not rings:
         return _compress([height * width], height, width)
     parts = coco.frPyObjects(rings, height, width)
@@ -43,7 +43,7 @@ def _rasterise(rings: Any, height: int, width: int) -> str:
 def _compress(counts: list[int], height: int, width: int) -> str:
     if sum(counts) != height * width or min(counts) < 0:
         raise ValueError(f"its run lengths do not add up to {width} x {height} pixels")
-    return str(_coco().frPyObjects({"size": [height, width], "counts": counts}, height, width)["counts"].decode())
+    return str(coco_masks().frPyObjects({"size": [height, width], "counts": counts}, height, width)["counts"].decode())
 
 
 def _to_runs(written: str, height: int, width: int) -> str:
@@ -92,7 +92,7 @@ def _overlaps(detections: Any, boxes: Any, are_groups: Any, heights: Any, widths
     import numpy as np
     import pyarrow as pa
 
-    iou = _coco().iou
+    iou = coco_masks().iou
     columns = (column.to_pylist() for column in (detections, boxes, are_groups, heights, widths))
     matrices = [
         iou(
@@ -107,7 +107,7 @@ def _overlaps(detections: Any, boxes: Any, are_groups: Any, heights: Any, widths
 
 
 def register(db: Database) -> None:
-    _coco()
+    coco_masks()
     db.add_function("decode_mask", _decode, ["varchar", "varchar", "integer", "integer"], _DECODED)
     db.add_function("mask_overlaps", _overlaps, ["blob[]", "blob[]", "boolean[]", "integer", "integer"], "double[]")
 
@@ -115,7 +115,7 @@ def register(db: Database) -> None:
 def register_png_reader(db: Database, folder: Path) -> None:
     """`png_mask(name)` is null for a file that is missing or unreadable."""
     image = require("PIL.Image", "masks", "Reading PNG masks")
-    _coco()
+    coco_masks()
     paths = {path.name: path for path in folder.rglob("*.png")}
 
     def read(name: str | None) -> dict[str, object] | None:
@@ -127,7 +127,7 @@ def register_png_reader(db: Database, folder: Path) -> None:
         except (KeyError, OSError, SyntaxError, ValueError, image.DecompressionBombError):
             return None
         pixels = pixels.any(axis=2) if pixels.ndim == 3 else pixels
-        runs = _coco().encode(np.asfortranarray(pixels, dtype=np.uint8))["counts"]
+        runs = coco_masks().encode(np.asfortranarray(pixels, dtype=np.uint8))["counts"]
         return {"segmentation": pack(runs), "width": pixels.shape[1], "height": pixels.shape[0]}
 
     def read_all(names: Any) -> Any:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Literal
+
 from oidsql.engine.database import Database
 from oidsql.engine.relations import old_and_new
 from oidsql.engine.step import Chosen, Step
@@ -9,7 +12,7 @@ from oidsql.loading import class_maps, readings, spelling, truth_checks
 from oidsql.loading.fit import MissingSizes
 from oidsql.loading.row_checks import EVIDENCE
 from oidsql.model.dataset import Dataset
-from oidsql.model.errors import OidsqlError, count, some
+from oidsql.model.errors import OidsqlError, QueryError, count, some
 from oidsql.model.protocol import Judging, Protocol
 from oidsql.model.results import Row, Scores
 
@@ -17,6 +20,8 @@ from oidsql.model.results import Row, Scores
 SUSPICIOUS, NEAR_ZERO = 0.35, 0.03
 # With fewer boxes or detections than this, no reading can be told from another.
 FEWEST_ROWS = 3
+# What becomes of a likely mistake. An error would end a training, and a stored run was judged before.
+Doubts = Literal["refuse", "warn", "ignore"]
 
 
 class StrayClasses(Step, frozen=True):
@@ -27,6 +32,16 @@ class StrayClasses(Step, frozen=True):
 class LookalikeClasses(Step, frozen=True):
     template = "check/lookalike_classes"
     pairs: Step
+
+
+def under(doubts: Doubts, check: Callable[..., list[str]], *arguments: object) -> list[str]:
+    """The warnings of one of this module's checks."""
+    try:
+        return [] if doubts == "ignore" else check(*arguments)
+    except OidsqlError as error:
+        if doubts == "refuse" or isinstance(error, QueryError):
+            raise
+        return [str(error).replace("\n", " ")]
 
 
 def check_ids(db: Database, data: Dataset, protocol: Protocol | None) -> list[str]:

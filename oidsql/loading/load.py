@@ -18,6 +18,7 @@ from oidsql.loading.recognition import split_predictions
 from oidsql.loading.truth import load_truth
 from oidsql.model.dataset import Dataset
 from oidsql.model.errors import OidsqlError
+from oidsql.model.geometry import Geometry
 from oidsql.model.options import Inputs, several
 from oidsql.model.protocol import Protocol
 from oidsql.store.folder import Folder
@@ -50,6 +51,16 @@ def _may_hold_only_shapes(files: Files, given: object) -> bool:
     return kind_of(path) != ".json" or not json_table.starts_with_box(path, files)
 
 
+def _with_batches(inputs: Inputs, geometry: Geometry | None) -> tuple[Inputs, list[str]]:
+    """Files and tables are spared the import of NumPy."""
+    sides = [inputs.ground_truth, *split_predictions(inputs.predictions)[:1]]
+    if all(side is None or is_path(side) or hasattr(side, "__arrow_c_stream__") for side in sides):
+        return inputs, []
+    from oidsql.loading import in_memory
+
+    return in_memory.read(inputs, geometry)
+
+
 def load(
     workspace: Workspace,
     inputs: Inputs,
@@ -59,14 +70,17 @@ def load(
     protocol_for: Callable[[Dataset], Protocol] | None = None,
     keeps_extras: bool = True,
     keeps_shapes: bool | None = True,
-    diagnoses: bool = True,
+    geometry: Geometry | None = None,
+    doubts: diagnosis.Doubts = "refuse",
 ) -> tuple[Loaded, list[str]]:
     """Make the `input_*` tables, and give the warnings so far. `folder` is the ground truth, if that is a stored one.
 
     With `protocol_for`, which chooses one for the ground truth, inputs that do not fit it are refused early. If
-    `keeps_shapes` is None, masks and keypoints are read unless the predictions are plainly boxes.
+    `keeps_shapes` is None, masks and keypoints are read unless the predictions are plainly boxes. `geometry` is that
+    of a protocol that the user named.
     """
     db, files = workspace.db, Files(workspace.scratch, several(inputs.encoding))
+    inputs, of_arrays = _with_batches(inputs, geometry)
     given = split_predictions(inputs.predictions)
     if keeps_shapes is None:
         keeps_shapes = not given or any(_may_hold_only_shapes(files, item) for item in given)
@@ -88,7 +102,7 @@ def load(
         # Results that hold only masks or keypoints choose another default.
         if protocol_for and (chosen := protocol_for(loaded.data)) != protocol:
             fit.check_truth(db, loaded.data, protocol := chosen)
-    warnings = diagnosis.check_ids(db, loaded.data, protocol) if diagnoses else []
+    warnings = [*of_arrays, *diagnosis.under(doubts, diagnosis.check_ids, db, loaded.data, protocol)]
     if protocol:
         fit.check_predictions(db, loaded.data, protocol)
     else:

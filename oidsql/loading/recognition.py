@@ -44,6 +44,6 @@ def read_predictions(given: GivenPredictions, named: str | None) -> Source:
 
 def split_predictions(given: Any) -> list[Any]:
     """One item for each file or table. A list of dicts is one table."""
-    if isinstance(given, list | tuple) and given and not isinstance(given[0], Mapping):
+    if isinstance(given, list | tuple) and given and not isinstance(given[0], Mapping | None):
         return list(given)
     return [] if given is None else [given]

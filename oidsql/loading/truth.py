@@ -140,10 +140,15 @@ def _facts(truth: Truth, inputs: Inputs, folder: Folder | None) -> Dataset:
     )
 
 
-def _with_units(objects: TableFacts, seen: str | None, sources: list[Source]) -> TableFacts:
+def _with_units(objects: TableFacts, seen: str | None, truth: Truth) -> TableFacts:
     if not objects.rows:
-        return objects.replace(units=next((source.units for source in sources if source.units), "fractions"))
-    if seen == "pixels" and objects.rows >= EVIDENCE and not objects.findings.get("large"):
+        return objects.replace(units=next((source.units for source in truth.objects if source.units), "fractions"))
+    if (
+        seen == "pixels"
+        and not truth.has_settled_units
+        and objects.rows >= EVIDENCE
+        and not objects.findings.get("large")
+    ):
         return objects.replace(units="fractions", findings={**objects.findings, "normalised": objects.rows})
     return objects.replace(units=seen)
 
@@ -162,7 +167,7 @@ def load_truth(reading: Reading, inputs: Inputs, folder: Folder | None) -> Loade
     data = _facts(truth, inputs, folder)
     object_parts, objects, units = load_table(db, "objects", truth.objects)
     label_parts, labels, _ = load_table(db, "labels", truth.labels)
-    data = data.replace(objects=_with_units(objects, units, truth.objects), labels=labels)
+    data = data.replace(objects=_with_units(objects, units, truth), labels=labels)
 
     background = (source.background_images for source in truth.objects if isinstance(source, rows.TableSource))
     of_images = load_side(db, "listed_images", "image_id", truth.images or next(background, None))

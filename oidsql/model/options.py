@@ -132,6 +132,7 @@ class Choices(Options, frozen=True):
     corloc: Annotated[bool | None, Option("Add CorLoc.", type=bool)] = None
     max_dets: Annotated[Numbers | None, Option("The caps on detections, as in 1,10,300.", "N[,N...]")] = None
     class_agnostic: Annotated[bool | None, Option("Match without regard to class.", type=bool)] = None
+    size_by_masks: Annotated[bool | None, Option("Size a result by its mask, though it has a box.", type=bool)] = None
     dets_per_class: Annotated[int | None, Option("The cap of LVIS AP-fixed.", type=int)] = None
     sigmas: Annotated[Numbers | None, Option("The keypoint constants of another skeleton.", "S,S,...")] = None
     sample: Annotated[float | str | None, Option("Evaluate a stable subset of the images, such as 2%.", "SHARE")] = None

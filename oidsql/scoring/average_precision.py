@@ -62,7 +62,10 @@ def score(db: Database, plan: Plan, workers: Threads, matched: list[dict[str, An
     tasks = [*([None] if scoring.is_pooled else []), *(plan.ranking_tasks if scoring.has_class_figures else [])]
     steps = [_steps(plan, left, task, ranges) for task in tasks for ranges in _ranges(plan, len(tasks))]
     ranked = workers.run("Ranking", _rank, steps, plan.workers)
-    outputs.drop(db, left)
+    if plan.keeps_outcomes:
+        db.view("all_outcomes", AllRows(outputs.relation(left)), shared=True)
+    else:
+        outputs.drop(db, left)
     db.view("class_curves", AllRows(outputs.relation([curves for curves, _ in ranked])))
     for found, counted in db.values(RankedHits(protocol.judging, protocol.matching, scoring)):
         raise OidsqlError(

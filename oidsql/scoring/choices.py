@@ -96,6 +96,10 @@ def _class_agnostic(protocol: Protocol, _: bool) -> Protocol:
     )
 
 
+def _size_by_masks(protocol: Protocol, _: bool) -> Protocol:
+    return protocol.replace(sizes_from_masks=True)
+
+
 def _dets_per_class(protocol: Protocol, limit: int) -> Protocol:
     return protocol.replace(cap=Cap(limit, "class", first=True))
 
@@ -112,6 +116,7 @@ _APPLY: dict[str, Callable[[Protocol, Any], Protocol]] = {
     "corloc": _corloc,
     "max_dets": _max_dets,
     "class_agnostic": _class_agnostic,
+    "size_by_masks": _size_by_masks,
     "dets_per_class": _dets_per_class,
     "sigmas": _sigmas,
 }

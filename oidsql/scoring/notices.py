@@ -133,7 +133,8 @@ def _predictions(db: Database, data: Dataset, protocol: Protocol, scores: Scores
             yield "The predictions have no masks, so each box is taken as a filled rectangle, as in the reference."
         elif "area" not in data.detections.columns and not protocol.geometry.sizes_from_masks:
             yield (
-                "The masks come with boxes, so as in the reference the size figures sort them by the area of their box."
+                "The masks come with boxes, so as in the reference the size figures sort them by the area of their "
+                "box. Detectron2 and MMDetection go by the mask, as --size-by-masks does."
             )
 
 

@@ -83,6 +83,8 @@ class Plan(Value, frozen=True):
     excludes_classes: bool
     # A power of ten above the number of classes that one object is copied to.
     most_copies: int
+    # Whether what matching leaves in memory outlasts the ranking, as the view `all_outcomes`.
+    keeps_outcomes: bool = False
 
 
 def make_plan(db: Database, data: Dataset, protocol: Protocol, sample: float | None) -> Plan:

@@ -174,8 +174,9 @@ COCO_BBOX = Protocol(
     options=("iou", "max_dets", "class_agnostic", "tide"),
 )
 _MASKS = Mask(needs_pixels=True)
+_OF_ANY_SHAPE = ("iou", "max_dets", "class_agnostic")
 COCO_SEGM = COCO_BBOX.replace(
-    name="coco-segm", title="COCO, masks", geometry=_MASKS, options=("iou", "max_dets", "class_agnostic")
+    name="coco-segm", title="COCO, masks", geometry=_MASKS, options=(*_OF_ANY_SHAPE, "size_by_masks")
 )
 
 _SIGMAS = (0.26, 0.25, 0.25, 0.35, 0.35, 0.79, 0.79, 0.72, 0.72, 0.62, 0.62, 1.07, 1.07, 0.87, 0.87, 0.89, 0.89)
@@ -192,7 +193,7 @@ COCO_KEYPOINTS = COCO_BBOX.replace(
     ),
     cap=Cap(20, "image_and_class"),
     geometry=Keypoints(needs_pixels=True, sigmas=tuple(sigma / 10 for sigma in _SIGMAS)),
-    options=(*COCO_SEGM.options, "sigmas"),
+    options=(*_OF_ANY_SHAPE, "sigmas"),
     ranges=(_ALL, _MEDIUM, _LARGE),
 )
 
@@ -208,7 +209,9 @@ LVIS_BBOX = COCO_BBOX.replace(
     without_labels="coco-bbox",
     options=("iou", "max_dets"),
 )
-LVIS_SEGM = LVIS_BBOX.replace(name="lvis-segm", title="LVIS, masks", geometry=_MASKS)
+LVIS_SEGM = LVIS_BBOX.replace(
+    name="lvis-segm", title="LVIS, masks", geometry=_MASKS, options=(*LVIS_BBOX.options, "size_by_masks")
+)
 LVIS_FIXED_BBOX = LVIS_BBOX.replace(
     name="lvis-fixed-bbox",
     title="LVIS AP-fixed, boxes",

@@ -77,14 +77,15 @@ def score(
     options: Mapping[str, Any],
     *,
     explains: bool,
-    diagnoses: bool,
+    doubts: diagnosis.Doubts,
 ) -> tuple[Results, list[Row]]:
     """The results, and each class's row. Inputs that the result shows to be misread are refused."""
     protocol, data = plan.protocol, plan.data
     matched = match_all(db, loaded, plan, workers, explains=explains)
     db.store("tallies", AllRows(outputs.relation([left["tallies"] for left in matched])))
     scores = _SCORINGS[protocol.scoring.scores](db, plan, workers, matched)
-    doubts = diagnosis.check_scores(db, data, protocol, scores) if diagnoses else []
-    warnings, counts = [*diagnosis.check_labels(db, data), *doubts], _counts(db, data, scores)
+    of_scores = diagnosis.under(doubts, diagnosis.check_scores, db, data, protocol, scores)
+    of_labels = diagnosis.under("warn" if doubts == "ignore" else doubts, diagnosis.check_labels, db, data)
+    warnings, counts = [*of_labels, *of_scores], _counts(db, data, scores)
     warnings += notices(db, data, protocol, scores, counts, options.get("sample"))
     return Results(protocol, options, scores.summary, counts, tuple(warnings)), scores.classes

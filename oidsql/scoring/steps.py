@@ -132,6 +132,14 @@ class ClassCurves(Step, frozen=True):
     ranking: Ranking
 
 
+class SampledPoints(Step, frozen=True):
+    template = "rank/sampled_points"
+    # A cap below the protocol's, if there is one.
+    cap: int | None
+    is_pool: bool
+    ranking: Ranking
+
+
 class TiedHits(Step, frozen=True):
     template = "metrics/tied_hits"
     outcomes: str

@@ -1,32 +1,11 @@
--- arrays: per-image lists, as one row for each box.
--- Grain: a row for each box.
+-- arrays: the rows or the images of a training loop, in our types.
+-- Grain: that of the table.
 -- Reads: an Arrow table
-{% from "macros/text.jinja" import flag %}
-with boxes as (
-    select
-        image_id,
-{% for name in ours + attributes | list %}
-        unnest({{ name | identifier }}) as {{ name | identifier }},
-{% endfor %}
-        unnest(box_values) as box_values
-    from {{ relation }}
-)
-
 select
-    image_id,
 {% for name in attributes %}
-    {{ name | identifier }},
+    given.{{ name | identifier }},
 {% endfor %}
-{% for name in ours %}
-    {% if name == "label" %}
-    label::varchar as label,
-    {% elif name.endswith("_flag") %}
-    {{ flag(name) }} as {{ name }},
-    {% else %}
-    try_cast({{ name }} as double) as {{ name }},
-    {% endif %}
+{% for name, type in types.items() %}
+    given.{{ name }}::{{ type }} as {{ name }}{{ "," if not loop.last }}
 {% endfor %}
-{% for name in schema.BOX_COLUMNS.xyxy %}
-    box_values[{{ loop.index }}] as {{ name }}{{ "," if not loop.last }}
-{% endfor %}
-from boxes
+from {{ relation }} as given

@@ -86,6 +86,8 @@ class Truth(msgspec.Struct):
     predictions: list[Source] = []
     lists_images: bool = False
     numeric_image_ids: bool = False
+    # Whether its boxes are pixels where its source says so, however small they are.
+    has_settled_units: bool = False
     # False where the format's rows are expanded already, or never need it.
     has_hierarchy: bool | None = None
     notes: list[str] = []
