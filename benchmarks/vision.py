@@ -4,7 +4,7 @@ from types import ModuleType
 
 
 def import_torchvision() -> ModuleType:
-    """Its usual wheel is built for CUDA, and then fails to import for want of two operators. Nothing here calls them."""
+    """Its usual wheel is built for CUDA, and fails to import for want of two operators. Nothing here calls them."""
     import torch
 
     try:

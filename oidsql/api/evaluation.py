@@ -15,7 +15,7 @@ from oidsql.engine.system import system_errors
 from oidsql.engine.workspace import Workspace
 from oidsql.loading import diagnosis
 from oidsql.loading.diagnosis import Doubts
-from oidsql.loading.load import input_bytes, load
+from oidsql.loading.load import input_bytes, load, with_batches
 from oidsql.model.errors import some
 from oidsql.model.options import Choices, Data, Inputs, Resources
 from oidsql.model.protocol import Protocol
@@ -100,10 +100,10 @@ def import_dataset(
     inputs = Inputs.among(options | {"ground_truth": ground_truth, "predictions": predictions})
     with system_errors(), Progress(is_wanted=progress, writes=True) as bar:
         check_destination(Path(out))
-        folder = stored_truth(inputs)
+        folder, (inputs, of_arrays) = stored_truth(inputs), with_batches(inputs, None)
         with Workspace(Resources.among(options), input_bytes=input_bytes(inputs)) as workspace:
             loaded, warnings = load(workspace, inputs, folder, bar)
-            warnings += diagnosis.check_labels(workspace.db, loaded.data)
+            warnings += [*of_arrays, *diagnosis.check_labels(workspace.db, loaded.data)]
             with replacing(Path(out)) as staged:
                 write_folder(workspace.db, loaded, staged, bar, warnings)
     for warning in warnings:

@@ -53,11 +53,12 @@ class Metric:
         self._options = {"progress": False} | options
         named = None if options.get("protocol") is None else protocol_of(options["protocol"])
         choices, resources = Choices.among(options), Resources.among(options)
-        geometry = applied(named or COCO_BBOX, as_stored(choices) if named else {}).geometry
+        geometry = applied(named or COCO_BBOX, as_stored(choices)).geometry
         self._wanted = wanted_for(geometry if named else None, has_scores=True)
         nothing = {name: Batch(name, [], self._wanted.needed) for name in ("ground_truth", "predictions")}
         self._expected = Expected(Inputs.among(options | nothing), geometry, self._wanted)
-        if options:  # A wrong option or a missing file must not wait for the end of an epoch.
+        # A wrong option or a missing file must not wait for the end of an epoch, so they are tried on no images.
+        if options.keys() - {"protocol", *choices.fields()} or (named and named.judging.needs_labels):
             with system_errors(), Progress(is_wanted=False) as progress:
                 if options.get("out") is not None:
                     check_destination(Path(options["out"]))

@@ -15,7 +15,7 @@ from oidsql.engine.progress import Progress
 from oidsql.engine.workers import Threads
 from oidsql.engine.workspace import Workspace
 from oidsql.loading.diagnosis import Doubts
-from oidsql.loading.load import input_bytes, load
+from oidsql.loading.load import input_bytes, is_tiny, load, with_batches
 from oidsql.loading.loaded import Loaded
 from oidsql.model.dataset import Dataset
 from oidsql.model.errors import QueryError
@@ -91,7 +91,11 @@ def evaluate_inputs(
         chosen = applied(base or protocol_of(data.default_protocol), options)
         return as_it_was_run(chosen, folder) if folder and is_repeat else chosen
 
-    workspace = Workspace(resources, trace=trace, input_bytes=math.inf if scheduler else input_bytes(inputs))
+    inputs, of_arrays = with_batches(inputs, base.geometry if base else None)
+    size = math.inf if scheduler else input_bytes(inputs)
+    workspace = Workspace(
+        resources, trace=trace, input_bytes=size, is_tiny=not (scheduler or trace) and is_tiny(inputs)
+    )
     try:
         loaded, warnings = load(
             workspace,
@@ -101,7 +105,6 @@ def evaluate_inputs(
             protocol_for=protocol_for,
             keeps_extras=keeps_extras,
             keeps_shapes=keeps_extras or (base.geometry.gives_bounds if base else None),
-            geometry=base.geometry if base else None,
             doubts=doubts,
         )
         plan = make_plan(workspace.db, loaded.data, protocol_for(loaded.data), options.get("sample"))
@@ -117,7 +120,7 @@ def evaluate_inputs(
         if folder and isinstance(error, QueryError) and re.search("(?i)parquet|thrift|snappy|TProtocol", str(error)):
             raise folder.damaged(str(error).splitlines()[0]) from None
         raise
-    results = results.replace(warnings=(*warnings, *results.warnings))
+    results = results.replace(warnings=(*of_arrays, *warnings, *results.warnings))
     return Evaluation(workspace, loaded, plan, results, class_rows, declaration_of(base) if base else None, explains)
 
 

@@ -122,17 +122,20 @@ class Database:
         self._functions: set[str] = set()
         # What another process must run to see the same stored tables.
         self.shared_views: dict[str, str] = {}
+        self._connect(resources, input_bytes)
+        _connections.add(self)
+
+    def _connect(self, resources: Resources, input_bytes: float | None) -> None:
         self.connection = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
                 "python_enable_replacements": False,
                 "enable_external_file_cache": False,
-                "temp_directory": str(folder / f"spill-{os.urandom(8).hex()}"),
+                "temp_directory": str(self.folder / f"spill-{os.urandom(8).hex()}"),
                 **({"threads": resources.threads} if resources.threads else {}),
             }
         )
-        _connections.add(self)
         self.threads, self.memory = self._limits(resources.memory_limit)
         self.on_disk = (input_bytes or 0) > min(self.memory / 3, LARGEST_IN_MEMORY)
         self.connection.execute(f"set memory_limit = '{self.memory}B'; set enable_progress_bar = false")
@@ -177,7 +180,10 @@ class Database:
             label = f"sql/{source.path}.sql" if isinstance(source, Step) else "oidsql/engine/database.py"
             self.trace(f"-- {label}\n{statement}\n;\n")
         with _translated_errors():
-            return self.connection.execute(statement).fetchall()
+            return self._fetch(statement)
+
+    def _fetch(self, statement: str) -> list[tuple[Any, ...]]:
+        return self.connection.execute(statement).fetchall()
 
     def values(self, query: Query) -> list[tuple[Any, ...]]:
         return self._execute(str(query), query)
@@ -285,7 +291,7 @@ class Database:
 
     def register(self, table: object) -> str:
         """Make an Arrow table or stream visible to SQL, under the name returned."""
-        name = f"arrow_{id(table)}"
+        name = self.unique("arrow")
         with _translated_errors():
             self.connection.register(name, table)
         return name

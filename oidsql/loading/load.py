@@ -8,6 +8,7 @@ from pathlib import Path
 
 from oidsql.engine.progress import Progress
 from oidsql.engine.workspace import Workspace
+from oidsql.formats.batches.image_rows import Batch
 from oidsql.formats.format import PARQUET, is_path
 from oidsql.formats.reading import delimited, json_table, roles
 from oidsql.formats.reading.files import COMPRESSED, Files, files_in, kind_of
@@ -25,6 +26,7 @@ from oidsql.store.folder import Folder
 
 # Compressed text is about a quarter of its size.
 UNPACKED = 4
+FEW_ROWS = 4000
 
 
 def input_bytes(inputs: Inputs) -> int:
@@ -51,14 +53,27 @@ def _may_hold_only_shapes(files: Files, given: object) -> bool:
     return kind_of(path) != ".json" or not json_table.starts_with_box(path, files)
 
 
-def _with_batches(inputs: Inputs, geometry: Geometry | None) -> tuple[Inputs, list[str]]:
-    """Files and tables are spared the import of NumPy."""
+def with_batches(inputs: Inputs, geometry: Geometry | None) -> tuple[Inputs, list[str]]:
+    """With a training loop's images read, and warnings. `geometry` is that of a protocol that the user named.
+
+    Files and tables are spared the import of NumPy.
+    """
     sides = [inputs.ground_truth, *split_predictions(inputs.predictions)[:1]]
     if all(side is None or is_path(side) or hasattr(side, "__arrow_c_stream__") for side in sides):
         return inputs, []
     from oidsql.loading import in_memory
 
     return in_memory.read(inputs, geometry)
+
+
+def is_tiny(inputs: Inputs) -> bool:
+    """Whether the inputs are only a few of a training loop's boxes."""
+    sides = [side for side in (inputs.ground_truth, inputs.predictions) if isinstance(side, Batch) and not side.needed]
+    if len(sides) < 2 or any(table is not None for table in (inputs.labels, inputs.images, inputs.masks)):
+        return False
+    images = [image for side in sides for image in side.images]
+    is_few = sum(1 + image.rows for image in images) < FEW_ROWS
+    return is_few and not any("segmentation" in image.columns for image in images)
 
 
 def load(
@@ -70,17 +85,14 @@ def load(
     protocol_for: Callable[[Dataset], Protocol] | None = None,
     keeps_extras: bool = True,
     keeps_shapes: bool | None = True,
-    geometry: Geometry | None = None,
     doubts: diagnosis.Doubts = "refuse",
 ) -> tuple[Loaded, list[str]]:
     """Make the `input_*` tables, and give the warnings so far. `folder` is the ground truth, if that is a stored one.
 
     With `protocol_for`, which chooses one for the ground truth, inputs that do not fit it are refused early. If
-    `keeps_shapes` is None, masks and keypoints are read unless the predictions are plainly boxes. `geometry` is that
-    of a protocol that the user named.
+    `keeps_shapes` is None, masks and keypoints are read unless the predictions are plainly boxes.
     """
     db, files = workspace.db, Files(workspace.scratch, several(inputs.encoding))
-    inputs, of_arrays = _with_batches(inputs, geometry)
     given = split_predictions(inputs.predictions)
     if keeps_shapes is None:
         keeps_shapes = not given or any(_may_hold_only_shapes(files, item) for item in given)
@@ -102,7 +114,7 @@ def load(
         # Results that hold only masks or keypoints choose another default.
         if protocol_for and (chosen := protocol_for(loaded.data)) != protocol:
             fit.check_truth(db, loaded.data, protocol := chosen)
-    warnings = [*of_arrays, *diagnosis.under(doubts, diagnosis.check_ids, db, loaded.data, protocol)]
+    warnings = diagnosis.under(doubts, diagnosis.check_ids, db, loaded.data, protocol)
     if protocol:
         fit.check_predictions(db, loaded.data, protocol)
     else:
