@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import logging
 import sys
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -19,7 +20,7 @@ from oidsql.formats.batches import reading
 from oidsql.formats.batches.image_rows import Batch, ImageId, ImageRows
 from oidsql.loading.batch_checks import Expected, Pair
 from oidsql.loading.in_memory import wanted_for
-from oidsql.model.errors import OidsqlError
+from oidsql.model.errors import OidsqlError, count
 from oidsql.model.options import Choices, Inputs, Resources
 from oidsql.scoring.choices import applied, as_stored
 from oidsql.scoring.declarations import protocol_of
@@ -39,6 +40,8 @@ def _without_padding(ranks: list[list[Pair]]) -> list[list[Pair]]:
         has_rows = last[0].rows or last[1].rows
         return any(has_rows and all(map(reading.are_alike, last, pairs[0])) for pairs in lower_ranks if pairs)
 
+    if len(set(map(len, ranks))) > 1:
+        return ranks
     return [pairs[:-1] if pairs and is_repeat(pairs[-1], ranks[:rank]) else pairs for rank, pairs in enumerate(ranks)]
 
 
@@ -54,7 +57,7 @@ class Metric:
         named = None if options.get("protocol") is None else protocol_of(options["protocol"])
         choices, resources = Choices.among(options), Resources.among(options)
         geometry = applied(named or COCO_BBOX, as_stored(choices)).geometry
-        self._wanted = wanted_for(geometry if named else None, has_scores=True)
+        self._wanted = wanted_for(geometry if named else None, has_scores=True).replace(is_eager=True)
         nothing = {name: Batch(name, [], self._wanted.needed) for name in ("ground_truth", "predictions")}
         self._expected = Expected(Inputs.among(options | nothing), geometry, self._wanted)
         # A wrong option or a missing file must not wait for the end of an epoch, so they are tried on no images.
@@ -108,7 +111,12 @@ class Metric:
         ranks: list[Any] = [None] * distributed.get_world_size()
         distributed.all_gather_object(ranks, list(self._images.values()))
         if any(pairs and pairs[0][1].image_id is None for pairs in ranks):
-            ranks = _without_padding(ranks)
+            ranks, given = _without_padding(ranks), sum(map(len, ranks))
+            if repeats := given - sum(map(len, ranks)):
+                logging.getLogger("oidsql").warning(
+                    f"{count(repeats, 'image')} left out as the sampler's repeats, by their boxes. To be sure, give "
+                    "each target an image_id."
+                )
         whole = Metric()
         whole._add([pair for turn in zip_longest(*ranks) for pair in turn if pair])
         return list(whole._images.values())

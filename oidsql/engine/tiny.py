@@ -54,6 +54,7 @@ class TinyDatabase(Database):
             f"attach ':memory:' as {self._catalog}; use {self._catalog}; set enable_progress_bar = false"
         )
         self._detach: Any = weakref.finalize(self, _detach, os.getpid(), self._catalog)
+        self._detach.atexit = False
         self._execute(f"create type reason as enum {REASONS!r}")
 
     def _fetch(self, statement: str) -> list[tuple[Any, ...]]:

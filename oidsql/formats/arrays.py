@@ -19,10 +19,11 @@ def _read_truth(given: GivenTruth) -> Truth:
 
 
 def _read_predictions(given: GivenPredictions) -> Source:
-    from oidsql.formats.batches.columns import rows_of
+    from oidsql.formats.batches.columns import rows_of, with_own_lists
 
     given.reading.files.note(given.role, "(in memory)")
-    return rows_of(given.reading, given.value, "detections")
+    source = rows_of(given.reading, given.value, "detections")
+    return source if isinstance(given.truth, Batch) else with_own_lists(source, given.value)
 
 
 FORMAT = Format("arrays", truth=Reader(_fits, _read_truth), predictions=Reader(_fits, _read_predictions))

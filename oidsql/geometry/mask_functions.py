@@ -35,12 +35,12 @@ def _rasterise(rings: Any, height: int, width: int) -> str:
             raise ValueError("a polygon is far larger than any image")
     coco = coco_masks()
     if not rings:
-        return _compress([height * width], height, width)
+        return compressed([height * width], height, width)
     parts = coco.frPyObjects(rings, height, width)
     return str((parts[0] if len(parts) == 1 else coco.merge(parts))["counts"].decode())
 
 
-def _compress(counts: list[int], height: int, width: int) -> str:
+def compressed(counts: list[int], height: int, width: int) -> str:
     if sum(counts) != height * width or min(counts) < 0:
         raise ValueError(f"its run lengths do not add up to {width} x {height} pixels")
     return str(coco_masks().frPyObjects({"size": [height, width], "counts": counts}, height, width)["counts"].decode())
@@ -51,7 +51,7 @@ def _to_runs(written: str, height: int, width: int) -> str:
     if written[:1] == "[":
         return _rasterise(json.loads(written), height, width)
     if written[:1] == "{":
-        return _compress(json.loads(written)["counts"], height, width)
+        return compressed(json.loads(written)["counts"], height, width)
     unpacker = zlib.decompressobj()
     # Python's own `str(bytes)` is a common way to write these.
     runs = unpacker.decompress(base64.b64decode(written.removeprefix("b'").rstrip("'"), validate=True), LONGEST_RUNS)

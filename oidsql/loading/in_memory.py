@@ -7,7 +7,7 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from oidsql.formats.batches import reading, units
-from oidsql.formats.batches.columns import unusable_rows
+from oidsql.formats.batches.columns import padded_targets, unusable_rows
 from oidsql.formats.batches.image_rows import Batch, ImageId, ImageRows, Wanted
 from oidsql.model.errors import OidsqlError
 from oidsql.model.geometry import Geometry
@@ -69,7 +69,7 @@ def _paired(predictions: Batch, truth: Batch, wanted: Wanted) -> tuple[Batch, Ba
 
 
 def _named_by_files(predictions: Batch) -> Batch:
-    """Ultralytics' results have only a path, whose stem is then the id."""
+    """Ultralytics' results have only a path. Where the ground truth has no file names, its stem is the id."""
     if reading.has_ids(predictions):
         return predictions
     if not all(names := [str(image.facts.get("file_name", "")) for image in predictions.images]):
@@ -104,4 +104,5 @@ def read(inputs: Inputs, geometry: Geometry | None) -> tuple[Inputs, list[str]]:
         predictions = reading.each_once(_named_by_files(predictions))
         predictions = predictions.replace(units=units.units_of(predictions))
     warnings = unusable_rows(predictions) if isinstance(predictions, Batch) else []
+    warnings += padded_targets(truth) if isinstance(truth, Batch) else []
     return inputs.replace(ground_truth=truth, predictions=predictions), warnings

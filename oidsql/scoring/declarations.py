@@ -71,7 +71,7 @@ def _rules(protocol: Protocol) -> dict[str, object]:
             for part in parts
         ),
         "recall_points must go from 0 to 1 in equal steps": scoring.interpolation != "sampled"
-        or (len(points) > 1 and all(abs(at - place / (len(points) - 1)) < 1e-9 for place, at in enumerate(points))),
+        or (len(points) > 1 and all(abs(at - place / (len(points) - 1)) < 1e-6 for place, at in enumerate(points))),
     }
 
 

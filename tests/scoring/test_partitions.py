@@ -130,3 +130,14 @@ def test_ranges_that_are_ranked_apart_give_the_same_bytes(name, tmp_path, monkey
     monkeypatch.setattr(average_precision, "_rank", lambda *given: ranked.append(given) or rank(*given))
     evaluate_case(name, tmp_path, out=tmp_path / "apart", threads=2)
     assert (len(ranked), manifest(tmp_path / "apart")) == (2, manifest(tmp_path / "together"))
+
+
+@pytest.mark.parametrize("on_disk", [False, True])
+def test_tasks_that_each_read_a_stretch_of_the_file_lose_no_row(on_disk, tmp_path, monkeypatch):
+    files = random_scene(tmp_path, images=60).files() | {"protocol": "oid-v2"}
+    whole = oidsql.evaluate(**files)
+    monkeypatch.setattr(plan, "TASK_ROWS", 300)
+    monkeypatch.setattr(database, "LARGEST_IN_MEMORY", 0 if on_disk else 10**9)
+    parts = oidsql.evaluate(**files)
+    assert [task for task in parts._evaluation.plan.matching_tasks if "scan_key" in task.detections][2:]
+    assert (parts.summary, parts.counts) == (whole.summary, whole.counts)

@@ -176,7 +176,12 @@ def test_what_mmdetection_ignores_is_a_crowd():
 def test_coco_objects_and_results_named_by_their_files(scene, expected):
     truth, results = loaded(*scene)
     assert figures(oidsql.evaluate(truth, results)) == expected
-    assert figures(oidsql.evaluate(truth, ultralytics(*per_image(*scene))[0])) == expected
+    found = ultralytics(*per_image(*scene))[0]
+    assert figures(oidsql.evaluate(truth, found)) == expected
+    for result, image in zip(found, scene[0]["images"], strict=True):
+        result.names, result.path = {0: "class 3", 1: "class 2", 2: "class 1"}, f"/data/{image['file_name']}"
+        result.boxes.cls = 3 - result.boxes.cls
+    assert figures(oidsql.evaluate(truth, found)) == expected
     (metric := oidsql.Metric()).update(results, truth)
     assert figures(metric.compute()) == expected
 
@@ -185,7 +190,10 @@ def test_coco_objects_and_results_named_by_their_files(scene, expected):
 def test_masks_are_scored_and_sized_by_their_pixels(form):
     truth, results = with_masks(*plain_scene(1, 12))
     found, targets = per_image(truth, results)
-    soft = {"probabilities": lambda masks: np.where(masks, 0.6, 0.4)[:, None], "logits": lambda masks: masks - 0.7}
+    soft = {
+        "probabilities": lambda masks: np.where(masks, 0.6, np.resize([0.4, -0.1], masks.shape))[:, None],
+        "logits": lambda masks: masks - 0.7,
+    }
     found = [image | {"masks": soft.get(form, np.copy)(image["masks"])} for image in found]
     dropped, options = (["boxes"], {}) if form == "no boxes" else ([], {"protocol": "coco-segm"})
     run = fed(oidsql.Metric(**options), without(found, *dropped), without(targets, "area", *dropped)).compute()
@@ -203,3 +211,9 @@ def test_keypoints_and_detectron2s_half_pixel():
         output["image_id"] = image["image_id"]
         output["instances"].pred_keypoints = image["keypoints"].reshape(-1, 17, 3) + np.array([0.5, 0.5, 0])
     assert figures(oidsql.evaluate(truth, outputs, protocol="coco-keypoints")) == expected
+
+
+@pytest.mark.parametrize(("box", "warns"), [([0.2, 0.2, 0.2, 0.2], True), ([0.2, 0.8, 0.2, 0.2], False)])
+def test_targets_that_leave_the_padding_of_their_canvas_free_get_a_warning(box, warns):
+    target = {"class_labels": [1], "boxes": [box], "orig_size": [480, 640], "size": [640, 640]}
+    assert any("do_pad=False" in warning for warning in oidsql.evaluate([target], [{}]).warnings) == warns

@@ -2,6 +2,7 @@
 
 import gc
 import pickle
+from datetime import date
 
 import numpy as np
 import pytest
@@ -91,6 +92,24 @@ def test_a_box_that_is_no_number_is_a_false_positive():
     assert oidsql.evaluate([TARGET], [lost]).headline == 0.5
 
 
+def test_one_wild_box_among_fractions_is_one_false_positive():
+    wild = {"boxes": [[0, 0, 9, 9], *SPREAD["boxes"]], "labels": [1] * 4, "scores": [2, 1, 1, 1]}
+    assert fed(oidsql.Metric(protocol="voc"), [wild], without([SPREAD], "scores")).compute().headline == 0.75
+
+
+def test_an_object_with_a_mask_is_no_padding_whatever_its_box():
+    masks = np.eye(2, dtype=bool)[:, None]
+    target = {"boxes": [[0, 0, 1, 1], [0, 0, 0, 0]], "labels": [1, 1], "masks": masks}
+    run = oidsql.evaluate([target], [FOUND | {"masks": masks[:1]}], protocol="coco-segm")
+    assert run.summary["AR100"] == 0.5
+
+
+def test_dates_and_file_names_that_are_not_utf8_are_kept():
+    facts = {"file_name": "caf\udce9.jpg", "day": date(2024, 5, 6), "taken": np.datetime64("2024-05-06T07", "ns")}
+    run = oidsql.evaluate([TARGET | facts], [FOUND])
+    assert rows(run, "select file_name, month(day), hour(taken) from images") == [("caf\\udce9.jpg", 5, 7)]
+
+
 def test_a_likely_mistake_of_the_model_is_named_but_does_not_raise():
     found, targets = per_image(*plain_scene())
     run = fed(oidsql.Metric(), [image | {"labels": image["labels"] - 1} for image in found], targets).compute()
@@ -111,6 +130,8 @@ MASKS = {"masks": np.ones((1, 8, 9), bool)}
         (np.ones((1, 6)), TARGET, {}, "a ndarray"),
         (FOUND, TARGET | {"boxes": [[1, 2, np.nan, 4]]}, {}, r"targets\[1\].*not a usable number"),
         (FOUND, TARGET | {"boxes": [[30, 30, 5, 5]]}, {}, "(?s)inverted.*truth_box_format"),
+        (FOUND | {"labels": [" "]}, TARGET, {}, "is empty"),
+        (FOUND | {"masks": [{"size": [8, 9], "counts": "4"}]}, TARGET, {}, "do not each add up"),
         (FOUND, TARGET | {"iscrowd": [2]}, {}, "iscrowd"),
         (FOUND, TARGET | {"image_id": 3}, {}, "no image_id, but others"),
         (SPREAD, TARGET, {}, "(?s)predicted ones in fractions.*width and height"),

@@ -9,9 +9,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import asdict
 
 from oidsql.engine.step import Step
 from oidsql.formats.batches.image_rows import Batch, ImageRows
+from oidsql.formats.reading.parsed import parsed_source
+from oidsql.formats.reading.rows import TableSource
 from oidsql.formats.reading.source import Origin, Reading, Source, Truth, attribute_names
 from oidsql.model.errors import OidsqlError, count
 from oidsql.model.schema import BOX_COLUMNS, OPTIONAL_COLUMNS
@@ -146,6 +149,28 @@ def truth_of(reading: Reading, batch: Batch) -> Truth:
         lists_images=True,
         has_settled_units=True,
         numeric_image_ids=all(isinstance(image.image_id, int) for image in batch.images),
+    )
+
+
+def padded_targets(batch: Batch) -> list[str]:
+    verdicts = {image.seems_padded for image in batch.images} - {None}
+    return [
+        "The targets seem to be fractions of a padded canvas, whose share of the image they do not state. They fit "
+        "only predictions of the same canvas, and sizes come out too small. Process each image with do_pad=False, or "
+        "give the original annotations."
+    ] * (verdicts == {True})
+
+
+def with_own_lists(source: Source, batch: Batch) -> Source:
+    """Ultralytics' results name their files and classes, as a whole COCO file does, and are matched by those names."""
+    if not batch.images or not all(image.class_names and "file_name" in image.facts for image in batch.images):
+        return source
+    files = [(str(image.image_id), image.facts["file_name"]) for image in batch.images]
+    classes = [(str(label), str(name)) for label, name in batch.images[0].class_names.items()]
+    return TableSource(
+        **asdict(source),
+        own_images=parsed_source(source.origin, {"image_id": "varchar", "file_name": "varchar"}, files),
+        own_classes=parsed_source(source.origin, {"label": "varchar", "name": "varchar"}, classes),
     )
 
 

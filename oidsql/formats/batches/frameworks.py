@@ -101,7 +101,17 @@ def _ultralytics(result: Any) -> Fields:
     shapes = {name: getattr(_field(result, name), "data", None) for name in ("masks", "keypoints")}
     rows = {"boxes": result.boxes.xyxy, "labels": result.boxes.cls, "scores": result.boxes.conf}
     height, width = result.orig_shape
-    return rows | shapes | {"width": width, "height": height, "file_name": _field(result, "path"), "box_format": "xyxy"}
+    return (
+        rows
+        | shapes
+        | {
+            "width": width,
+            "height": height,
+            "file_name": _field(result, "path"),
+            "box_format": "xyxy",
+            "class_names": _field(result, "names"),
+        }
+    )
 
 
 def _hugging_face(target: Mapping[str, Any]) -> Fields:
@@ -116,6 +126,11 @@ def _hugging_face(target: Mapping[str, Any]) -> Fields:
     resized = target.get("size")
     if (original := target.get("orig_size", resized)) is not None:
         height, width = as_array(original, float).ravel()
+        if resized is not None and len(boxes):
+            stretch = [width, height] / as_array(resized, float).ravel()[::-1]
+            filled = stretch / stretch.max()
+            is_inside = (boxes[:, :2] + boxes[:, 2:] / 2 <= filled + 0.01).all()
+            fields["seems_padded"] = bool(is_inside) if filled.min() < 0.97 else None
         boxes = boxes * [width, height, width, height]
         fields |= {"width": width, "height": height}
         if resized is not None and "area" in fields:

@@ -11,7 +11,7 @@ import numpy as np
 from oidsql.formats.batches.frameworks import PIXEL_CENTRE
 from oidsql.formats.batches.from_arrays import NoScores, keep_own, settle_numbers, with_image_keys
 from oidsql.formats.batches.image_rows import ImageRows, Wanted
-from oidsql.formats.batches.shapes import keypoint_rows, written_masks
+from oidsql.formats.batches.shapes import keypoint_rows, measured_run_lengths, written_masks
 
 _STANDARD = {"id", "image_id", "category_id", "bbox", "bbox_mode", "score", "area", "iscrowd", "ignore"}
 _STANDARD |= {"segmentation", "keypoints", "num_keypoints"}
@@ -54,6 +54,10 @@ def from_annotations(record: Mapping[str, Any], wanted: Wanted) -> ImageRows:
     # A `COCO` object gives every box a rectangle as its mask, so masks are read only if they are scored.
     if wanted.needed == "segmentation":
         columns["segmentation"] = written_masks([row["segmentation"] for row in rows])
+        if wanted.is_eager and (
+            runs := [row["segmentation"] for row in rows if isinstance(row["segmentation"], Mapping)]
+        ):
+            measured_run_lengths(runs)
     elif wanted.needed == "keypoints":
         shift = PIXEL_CENTRE * ("bbox_mode" in first)
         points = keypoint_rows([row["keypoints"] for row in rows], len(rows))

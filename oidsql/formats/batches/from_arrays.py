@@ -15,7 +15,7 @@ from oidsql.formats.batches.tensors import as_array, as_scalar
 
 LARGEST_COORDINATE, LARGEST_SCORE = 1e11, 1e300
 FLAGS = {"iscrowd": "crowd_flag", "difficult": "difficult_flag"}
-_OF_IMAGE = {"image_id", "width", "height", "box_format"}
+_OF_IMAGE = {"image_id", "width", "height", "box_format", "class_names", "seems_padded"}
 _OF_BOTH_SIDES = {"boxes", "labels", "masks", "keypoints", *_OF_IMAGE}
 
 
@@ -26,30 +26,37 @@ class NoScores(ValueError):
 def with_image_keys(fields: Mapping[str, Any]) -> ImageRows:
     """An image that has no rows yet."""
     image_id, width, height = (as_scalar(fields.get(key)) for key in ("image_id", "width", "height"))
-    if image_id is None and fields.get("image_id") is not None:
+    if fields.get("image_id") is not None and (image_id is None or not str(image_id).strip()):
         raise ValueError("its image_id is not one number or text")
     if isinstance(image_id, float):
         image_id = int(image_id) if image_id.is_integer() else str(image_id)
     size = (float(width), float(height)) if width and height else None
-    return ImageRows(image_id, box_format=fields.get("box_format"), size=size)
+    return ImageRows(
+        image_id,
+        box_format=fields.get("box_format"),
+        size=size,
+        class_names=fields.get("class_names"),
+        seems_padded=fields.get("seems_padded"),
+    )
+
+
+def _one_for_each(value: Any, rows: int) -> Any:
+    """As an array, if it has one plain value for each row; otherwise None."""
+    if hasattr(value, "shape"):
+        return as_array(value) if tuple(value.shape) == (rows,) else None
+    if not isinstance(value, list | tuple) or len(value) != rows:
+        return None
+    items = [as_scalar(item) for item in value]
+    return np.fromiter(items, object) if items.count(None) == sum(item is None for item in value) else None
 
 
 def keep_own(image: ImageRows, fields: Mapping[str, Any], rows: int) -> None:
     """Whether a key is of the rows or of the image can be unclear in one image, so both readings are kept."""
     for key, value in fields.items():
-        value = fspath(value) if isinstance(value, PathLike) else value
-        if (fact := as_scalar(value)) is not None:
+        if value is not None:
+            image.own[str(key)] = _one_for_each(value, rows)
+        if (fact := as_scalar(fspath(value) if isinstance(value, PathLike) else value)) is not None:
             image.facts[str(key)] = fact
-        is_flat = len(value.shape) == 1 if hasattr(value, "shape") else isinstance(value, list | tuple)
-        if is_flat and len(value) == rows:
-            is_plain = hasattr(value, "shape") or all(item is None or as_scalar(item) is not None for item in value)
-            image.own[str(key)] = (
-                (as_array(value) if hasattr(value, "shape") else np.fromiter(map(as_scalar, value), object))
-                if is_plain
-                else None
-            )
-        elif value is not None:
-            image.own[str(key)] = None
 
 
 def _labels(given: Any) -> Any:
@@ -59,6 +66,8 @@ def _labels(given: Any) -> Any:
         raise ValueError("its labels are not whole numbers")
     if labels.dtype.kind == "O" and not all(isinstance(label, int | str) for label in labels.flat):
         raise ValueError("its labels are not all numbers or names")
+    if labels.dtype.kind in "OU" and not all(str(label).strip().encode() for label in labels.flat):
+        raise ValueError("one of its labels is empty")
     if labels.ndim != 1:
         raise ValueError(f"its labels have the shape {labels.shape}, not (N,)")
     return labels.astype(np.int64 if labels.dtype.kind in "biuf" else str, copy=False)
@@ -104,12 +113,14 @@ def _add_shapes(image: ImageRows, fields: Mapping[str, Any], wanted: Wanted) -> 
 
 
 def _is_padding(columns: dict[str, Any]) -> Any:
-    """A negative label; or a box that is all 0 or all -1, unless it has a score above 0 or a mask."""
+    """A negative label; or a box that is all 0 or all -1, unless it has a score or an area above 0."""
     labels, boxes = columns["label"], columns.get("boxes")
     is_padding = labels < 0 if labels.dtype.kind == "i" else np.zeros(len(labels), bool)
     if boxes is not None and not (highest := boxes.max(axis=1)).min() > 0:
         is_blank = (highest <= 0) & (highest == boxes.min(axis=1))
-        is_padding |= is_blank & ~(columns["score"] > 0) if "score" in columns else is_blank
+        for name in columns.keys() & {"score", "area"}:
+            is_blank &= ~(columns[name] > 0)
+        is_padding |= is_blank
     return is_padding
 
 
@@ -170,9 +181,8 @@ def from_arrays(fields: Mapping[str, Any], wanted: Wanted) -> ImageRows:
             raise ValueError(f"its {key} holds other values than 1 and 0")
     if "area" in columns:
         columns["area"][~(columns["area"] > 0)] = np.nan
-    is_padding = _is_padding(columns)
     _add_shapes(image, given, wanted)
-    if is_padding.any():
+    if (is_padding := _is_padding(columns)).any():
         keep_rows(image, ~is_padding)
     settle_numbers(image)
     return image

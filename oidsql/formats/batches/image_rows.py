@@ -19,6 +19,8 @@ class Wanted(Value, frozen=True):
     needed: str | None = None
     # Whether they are kept though they are not needed, since no protocol has been named.
     keeps_shapes: bool = False
+    # Whether a fault must show now, though the evaluation would find it too.
+    is_eager: bool = False
 
     def keeps(self, shape: str) -> bool:
         return self.keeps_shapes or shape == self.needed
@@ -38,6 +40,10 @@ class ImageRows(msgspec.Struct):
     # The user's other keys: as arrays, or None where one has no value for each row; and as values of the whole image.
     own: dict[str, Any] = {}
     facts: dict[str, Any] = {}
+    # The name of each label, if the model knows them.
+    class_names: Any = None
+    # For a target that was resized to other proportions: whether its boxes leave free what padding would.
+    seems_padded: bool | None = None
     # How many detections held a value that is no usable number.
     unusable: int = 0
 

@@ -32,7 +32,9 @@ def is_batch(given: object) -> bool:
         if isinstance(given, list | tuple)
         else []
     )
-    return is_image(given) or is_coco_object(given) or any(map(is_image, items))
+    # An image without detections can be None, or an empty dict.
+    is_blank = bool(items) and all(item is None or (isinstance(item, dict) and not item) for item in items)
+    return is_image(given) or is_coco_object(given) or any(map(is_image, items)) or is_blank
 
 
 def _is_stacked(given: Mapping[str, Any]) -> bool:
@@ -58,6 +60,8 @@ def _unstacked(given: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         counts = [int(as_scalar(fields.pop(name))) for name in _COUNTS if name in fields]
         if counts or "valid" in fields:
             labels = as_array(fields[key])
+            if not all(0 <= number <= len(labels) for number in counts):
+                raise ValueError(f"its image {index} is said to have {counts[0]} of {count(len(labels), 'row')}")
             is_real = as_array(fields.pop("valid", True), bool) & (np.arange(len(labels)) < min([*counts, len(labels)]))
             fields[key] = np.where(is_real, labels.astype(float), -1)
         yield fields

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from oidsql.formats.batches.tensors import as_array
-from oidsql.geometry.mask_functions import coco_masks
+from oidsql.geometry.mask_functions import coco_masks, compressed
+from oidsql.geometry.run_lengths import measure
 
 
 def written_masks(masks: Sequence[Any]) -> Any:
@@ -36,10 +37,25 @@ def _encoded(masks: Any) -> list[Any]:
         masks = masks[:, 0]
     if len(masks.shape) != 3:
         raise ValueError(f"its masks have the shape {tuple(masks.shape)}, not (N, height, width)")
-    # Probabilities count from a half, and logits from 0. They are compared on their own device, to move less.
-    is_soft = "float" in str(masks.dtype) and not masks.min() < 0
+    # Probabilities, which resizing can take a little below 0, count from a half, and logits from 0. They are compared
+    # on their own device, to move less.
+    is_soft = "float" in str(masks.dtype) and not masks.min() < -0.5
     pixels = as_array(masks > (0.5 if is_soft else 0), copy=False)
     return list(coco_masks().encode(np.asfortranarray(pixels.view(np.uint8).transpose(1, 2, 0))))
+
+
+def measured_run_lengths(masks: Sequence[Mapping[str, Any]]) -> list[Any]:
+    """Their areas, and the x, y, width and height of their boxes."""
+    heights, widths = (list(map(int, sides)) for sides in zip(*(mask["size"] for mask in masks), strict=True))
+    counts = (mask["counts"].decode() if isinstance(mask["counts"], bytes) else mask["counts"] for mask in masks)
+    strings = [
+        runs if isinstance(runs, str) else compressed(list(runs), *size)
+        for runs, *size in zip(counts, heights, widths, strict=True)
+    ]
+    is_whole, *measures = measure(strings, heights, widths)
+    if not is_whole.all() or len({*zip(heights, widths, strict=True)}) > 1:
+        raise ValueError(f"the run lengths of its masks do not each add up to {widths[0]} x {heights[0]} pixels")
+    return [values.astype(float) for values in measures]
 
 
 def mask_columns(masks: Any) -> tuple[dict[str, Any], tuple[int, int] | None]:
@@ -47,13 +63,14 @@ def mask_columns(masks: Any) -> tuple[dict[str, Any], tuple[int, int] | None]:
     if not isinstance(masks, list | tuple) or not _is_written(masks[0]):
         masks = _encoded(masks)
     columns = {"segmentation": written_masks(masks)}
-    if not all(isinstance(mask, Mapping) and isinstance(mask["counts"], bytes | str) for mask in masks):
+    if not all(isinstance(mask, Mapping) for mask in masks):
         return columns, None
-    boxes, (height, width) = coco_masks().toBbox(list(masks)), masks[0]["size"]
-    boxes[:, 2:] += boxes[:, :2]
-    # One at a time: for more than 255, pycocotools overflows a byte.
-    areas = np.array([coco_masks().area(mask) for mask in masks], float)
-    return columns | {"area": areas, "boxes": boxes}, (int(width), int(height))
+    areas, left, top, across, down = measured_run_lengths(masks)
+    height, width = masks[0]["size"]
+    return columns | {"area": areas, "boxes": np.column_stack([left, top, left + across, top + down])}, (
+        int(width),
+        int(height),
+    )
 
 
 def keypoint_rows(keypoints: Any, rows: int) -> Any:

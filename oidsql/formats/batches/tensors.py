@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,12 @@ def as_array(value: Any, kind: Any = None, *, copy: bool = True) -> Any:
 
 
 def as_scalar(value: Any) -> Any:
-    """A number or a text, alone or as an array's only entry; otherwise None."""
+    """A number, a date or a text, alone or as an array's only entry; otherwise None."""
     if isinstance(value, list | tuple):
         return as_scalar(value[0]) if len(value) == 1 else None
     if hasattr(value, "shape"):
-        value = as_array(value).item() if all(length == 1 for length in value.shape) else None
-    return value if isinstance(value, bool | int | float | str) else None
+        value = as_array(value) if all(length == 1 for length in value.shape) else np.array(None)
+        value = (value.astype("datetime64[us]") if value.dtype.kind == "M" else value).item()
+    if isinstance(value, str):  # A file's name need not be UTF-8.
+        return value.encode(errors="backslashreplace").decode()
+    return value if isinstance(value, bool | int | float | date) else None

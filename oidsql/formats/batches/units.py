@@ -10,8 +10,8 @@ import numpy as np
 from oidsql.formats.batches.image_rows import Batch, ImageRows
 from oidsql.model.errors import OidsqlError
 
-# No fraction of an image comes near this, and few boxes of a model that gives fractions lie beyond it.
-LARGEST_FRACTION, STRAY_SHARE = 2, 0.05
+# No fraction of an image comes near this.
+LARGEST_FRACTION = 2
 SIZES = "Give each target its width and height, or give both sides in pixels."
 
 
@@ -20,10 +20,10 @@ def _boxes(images: Sequence[ImageRows]) -> Any:
 
 
 def are_fractions(images: Sequence[ImageRows]) -> bool:
-    """Whole numbers, however small, are pixels."""
+    """Most boxes decide. Whole numbers, however small, are pixels."""
     boxes = _boxes([image for image in images if not image.is_in_pixels])
     large = np.count_nonzero((boxes > LARGEST_FRACTION).any(axis=1))
-    return bool(large <= STRAY_SHARE * len(boxes) and (boxes % 1).any())
+    return bool(large * 2 < len(boxes) and (boxes % 1).any())
 
 
 def _are_orderly(images: Sequence[ImageRows], are_corners: bool) -> bool:

@@ -128,7 +128,7 @@ class Session:
             if entry.parameters:
                 self._macro(entry.signature, text, needed)
             else:
-                self.db.view(name, self._in_passes(step) if computes and is_split else text, shared=True)
+                self.db.view(name, self._in_files(step) if computes and is_split else text, shared=True)
         self._made[name] = is_final
 
     def _macro(self, signature: str, body: str, needed: Sequence[str]) -> None:
@@ -156,6 +156,16 @@ class Session:
             if isinstance(step, Ranked) and not step.adds_up_shares
             else AllRows(stored)
         )
+
+    def _in_files(self, step: Step) -> Step:
+        """The same, with each later step done on its own too, so that a query over many runs holds none of them."""
+        if len(self._shares(step)) == 1:
+            inner = {name: self._in_files(part) for name, part in step.nested().items() if self._is_split(part)}
+            step = step.replace(**inner)
+        if isinstance(fitted := self._in_passes(step), AllRows):
+            return fitted
+        self.db.copy(fitted, path := self.scratch.file(".parquet"))
+        return AllRows(outputs.relation([path]))
 
     def materialise(self, name: str) -> None:
         """Compute a view once, for several queries that read it."""
