@@ -15,7 +15,7 @@ from oidsql.engine.progress import Progress
 from oidsql.engine.workers import Threads
 from oidsql.engine.workspace import Workspace
 from oidsql.loading.diagnosis import Doubts
-from oidsql.loading.load import input_bytes, is_tiny, load, with_batches
+from oidsql.loading.load import FEW_ROWS, input_bytes, is_tiny, load, with_batches
 from oidsql.loading.loaded import Loaded
 from oidsql.model.dataset import Dataset
 from oidsql.model.errors import QueryError
@@ -23,6 +23,7 @@ from oidsql.model.manifest import FORMAT_VERSION, Manifest, StoredDataset
 from oidsql.model.options import Choices, Inputs, Resources
 from oidsql.model.protocol import Protocol
 from oidsql.model.results import Results, Row
+from oidsql.model.schema import ROW_COLUMNS
 from oidsql.model.value import Value
 from oidsql.scoring import scores
 from oidsql.scoring.choices import applied, as_stored
@@ -107,6 +108,8 @@ def evaluate_inputs(
             keeps_shapes=keeps_extras or (base.geometry.gives_bounds if base else None),
             doubts=doubts,
         )
+        if resources.threads is None and sum(loaded.data.table(kind).rows for kind in ROW_COLUMNS) < FEW_ROWS:
+            workspace.db.keep_to_one_thread()
         plan = make_plan(workspace.db, loaded.data, protocol_for(loaded.data), options.get("sample"))
         plan = plan.replace(keeps_outcomes=keeps_outcomes)
         with _workers(workspace.db, progress, scheduler) as workers:

@@ -159,6 +159,10 @@ class Database:
             raise OidsqlError(f"--memory-limit is {given}, but must be at least 100MB.")
         return threads, int(memory * DEFAULT_SHARE) if given is None else memory
 
+    def keep_to_one_thread(self) -> None:
+        """Over a few rows, handing each statement to other threads takes a sixth of the time."""
+        self.connection.execute("set threads = 1")
+
     def sibling(self) -> Database:
         """Another connection to the same tables, with temporary tables of its own, for another thread."""
         other = copy.copy(self)

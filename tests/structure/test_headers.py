@@ -3,9 +3,11 @@
 import re
 
 import pytest
-from support import ROOT, command, evaluate_case, random_scene, street
+from loops import evaluated, loaded
+from support import ROOT, command, evaluate_case, random_coco, random_scene, street
 
 import oidsql
+from oidsql.api import coco_arrays
 from oidsql.engine import database, syntax
 from oidsql.engine.database import Database
 from oidsql.engine.relations import AllRows
@@ -77,6 +79,9 @@ def checked(monkeypatch):
         return prepare(session, query, **options)
 
     monkeypatch.setattr(Database, "_execute", executing)
+    monkeypatch.setattr(
+        coco_arrays, "_points", lambda db, step, points=coco_arrays._points: check(db, step) or points(db, step)
+    )
     monkeypatch.setattr(Session, "prepared", preparing)
     return names
 
@@ -84,6 +89,7 @@ def checked(monkeypatch):
 def test_the_steps_of_an_evaluation_have_their_grain_and_read_what_they_say(checked, tmp_path, monkeypatch):
     for name, options in CASES.items():
         evaluate_case(name, tmp_path, out=tmp_path / name, **options)
+    evaluated(oidsql.coco.COCOeval, loaded(*random_coco(images=5)))
     monkeypatch.setattr(database, "LARGEST_IN_MEMORY", -1)
     oidsql.evaluate(
         [{"image_id": 1, "label": "a", "confidence": 1}], [{"image_id": 1, "label": "a", "score": 1}], no_hierarchy=True
