@@ -15,8 +15,9 @@ from oidsql.model.protocol import Protocol
 from oidsql.model.results import Row
 from oidsql.model.value import Value
 
-# Tasks of this size keep their hash tables near the processor.
-TASK_ROWS = 1_500_000
+# Smaller tasks spend more on planning and on scans of the ground truth. Masks, keypoints and the ranking of several
+# lanes gain nothing from the last doubling, and take much memory for it.
+TASK_ROWS = 3_000_000
 # What a row needs while it is ranked.
 BYTES_PER_ROW = 250
 OBJECT_COST = 3
@@ -92,9 +93,10 @@ def make_plan(db: Database, data: Dataset, protocol: Protocol, sample: float | N
     judging, row_bytes = protocol.judging, protocol.geometry.bytes_per_row
     workers = 1 if db.trace else max(1, min(db.threads, MOST_WORKERS, db.memory // BYTES_PER_WORKER))
     rows = data.detections.rows + data.objects.rows * OBJECT_COST + data.labels.rows
-    tasks = shares(rows, row_bytes, db.memory / 2, workers=workers, most_rows=TASK_ROWS * BYTES_PER_ROW / row_bytes)
+    most = TASK_ROWS if row_bytes <= BYTES_PER_ROW else TASK_ROWS / 2 * BYTES_PER_ROW / row_bytes
+    tasks = shares(rows, row_bytes, db.memory / 2, workers=workers, most_rows=most)
     db.store("scope_images", ScopeImages(len(tasks), OBJECT_COST, sample, judges_strays(data, judging)))
-    most = TASK_ROWS * (2 if db.on_disk or protocol.matching.lanes() == 1 else 1)
+    most = TASK_ROWS if db.on_disk or protocol.matching.lanes() == 1 else TASK_ROWS / 2
     tasks = shares(data.detections.rows, BYTES_PER_ROW, db.memory, workers=workers, most_rows=most)
     db.store("scope_classes", ScopeClasses(len(tasks), judging.expands and bool(data.has_hierarchy)))
     db.store("lineage", Lineage("scope_classes", judging.expands))
