@@ -173,7 +173,8 @@ def _what_was_tried(data: Dataset) -> str:
     return f"{tried} No other value was tried for {', '.join(said)}." if said else tried
 
 
-def check_scores(db: Database, data: Dataset, protocol: Protocol, scores: Scores) -> list[str]:
+def check_scores(db: Database, data: Dataset, protocol: Protocol, scores: Scores, is_hasty: bool) -> list[str]:
+    """If it `is_hasty`, other readings are tried only where next to nothing is found."""
     tallies, table, geometry = scores.tallies, data.detections, protocol.geometry
     written = tallies.get("written twins", 0)
     if written >= EVIDENCE and written * 4 >= tallies["copies"]:
@@ -192,12 +193,12 @@ def check_scores(db: Database, data: Dataset, protocol: Protocol, scores: Scores
             warnings + ["Next to nothing is found. Check that both sides name images and classes alike."] * is_near_zero
         )
     findings, hints = table.findings, []
-    inverted, is_poor = findings.get("inverted", 0), is_near_zero or (quality or 0) < SUSPICIOUS
+    inverted, is_poor = findings.get("inverted", 0), is_near_zero or ((quality or 0) < SUSPICIOUS and not is_hasty)
     is_tried = geometry.has_written_box and min(table.rows, data.objects.rows) >= FEWEST_ROWS
     if is_tried and (is_poor or inverted * 20 > table.rows):
         hints = readings.check_readings(db, data, geometry)
         _check_fractions(db, data)
-    if is_tried and not hints and _may_be_crossed(data, protocol, scores):
+    if is_tried and not hints and (is_near_zero or not is_hasty) and _may_be_crossed(data, protocol, scores):
         hints = readings.check_crossed_classes(db, data, geometry)
     if not hints and is_near_zero:
         tried = _what_was_tried(data) if is_tried else "The rows are too few to look for a cause."

@@ -13,6 +13,7 @@ from oidsql.engine.step import Chosen
 from oidsql.engine.workers import Threads
 from oidsql.loading import diagnosis
 from oidsql.loading.loaded import Loaded
+from oidsql.loading.row_checks import EVIDENCE
 from oidsql.model.dataset import Dataset
 from oidsql.model.errors import OidsqlError
 from oidsql.model.geometry import Geometry
@@ -84,7 +85,9 @@ def score(
     matched = match_all(db, loaded, plan, workers, explains=explains)
     db.store("tallies", AllRows(outputs.relation([left["tallies"] for left in matched])))
     scores = _SCORINGS[protocol.scoring.scores](db, plan, workers, matched)
-    of_scores = diagnosis.under(doubts, diagnosis.check_scores, db, data, protocol, scores)
+    # In a few images of a training loop, some class is nearly always lost by chance.
+    is_hasty = doubts == "warn" and data.objects.rows < 3 * EVIDENCE
+    of_scores = diagnosis.under(doubts, diagnosis.check_scores, db, data, protocol, scores, is_hasty)
     of_labels = diagnosis.under("warn" if doubts == "ignore" else doubts, diagnosis.check_labels, db, data)
     warnings, counts = [*of_labels, *of_scores], _counts(db, data, scores)
     warnings += notices(db, data, protocol, scores, counts, options.get("sample"))

@@ -7,7 +7,7 @@
 {% from "macros/statistics.jinja" import normal_tail %}
 {% set sums = ["effect", "squares", "products", "weight_squares", "weight", "boxes", "units"] %}
 {% macro moments(effect) -%}
-{{ effect }} as effect, {{ on_grid("pow(%s, 2)" % effect) }} as squares, {{ on_grid(effect ~ " * weight") }} as products, {{ on_grid("weight * weight") }} as weight_squares, weight, boxes::double as boxes, 1::double as units
+{{ effect }} as effect, {{ on_grid(effect ~ " * " ~ effect) }} as squares, {{ on_grid(effect ~ " * weight") }} as products, {{ on_grid("weight * weight") }} as weight_squares, weight, boxes::double as boxes
 {%- endmacro %}
 {% macro with_codes(rows, has_class=true) -%}
 select given.*, images.* exclude (image_key, cluster, widening){{ ", classes.* exclude (class_key)" if has_class and has_class_axes }}
@@ -41,7 +41,9 @@ by_box as materialized (
     {{ with_codes("select * exclude (influence, own, weight, boxes), %s from (%s) as given where boxes > 0" % (moments("own"), rows)) }}
 ),
 
-by_row as not materialized (select * exclude (weight, boxes), {{ moments("influence") }} from ({{ rows }}) as given),
+by_row as not materialized (
+    select * exclude (weight, boxes), {{ moments("influence") }} from ({{ rows }}) as given
+),
 
 cells as (
 {% for family in families %}
@@ -53,7 +55,7 @@ cells as (
         {% set step = family.step(axis) if axis else 1 %}
         {{ 0 if not axis else axis.name if step == 1 else "if(%s < 0, %s, %s // %d)" % (axis.name, axis.name, axis.name, step) }} as code_{{ side }}, {{ family.bands(axis) if axis else 0 }} as bands_{{ side }},
     {% endfor %}
-        {% for name in sums %}sum({{ name }}) as {{ name }}{{ ", " if not loop.last }}{% endfor +%}
+        {% for name in sums if name != "units" %}sum({{ name }}) as {{ name }}, {% endfor %}count(*)::double as units
     from {{ family.units }}
     group by code_a, code_b
 {% endfor %}

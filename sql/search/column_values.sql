@@ -26,7 +26,7 @@ select
     {% if column.is_ordered %}
     coalesce((select quantile_disc({{ value }}, {{ quantiles | literal }})::varchar[] from given), []) as quantiles
     {% elif column.type == "VARCHAR" %}
-    if(bool_and(regexp_full_match(value, {{ iso_date | literal }})), (select quantile_disc({{ value }}, {{ quantiles | literal }}) from given), []) as quantiles
+    if(bool_and(regexp_full_match(value, {{ iso_date | literal }})), (select quantile_disc({{ value }}, {{ quantiles | literal }}) from given where {{ value }} like '____-%'), []) as quantiles
     {% else %}
     []::varchar[] as quantiles
     {% endif %}
