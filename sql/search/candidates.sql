@@ -48,7 +48,7 @@ by_row as not materialized (
 cells as (
 {% for family in families %}
     {{ "union all" if not loop.first }}
-    select
+    (select
         {{ first_family + loop.index0 }} as family, {{ (family.axes | length == 2) | literal }} as is_pair,
     {% for side in "ab" %}
         {% set axis = family.axes[loop.index0] if loop.index0 < family.axes | length else none %}
@@ -57,7 +57,7 @@ cells as (
     {% endfor %}
         {% for name in sums if name != "units" %}sum({{ name }}) as {{ name }}, {% endfor %}count(*)::double as units
     from {{ family.units }}
-    group by code_a, code_b
+    group by code_a, code_b)
 {% endfor %}
 ),
 

@@ -17,10 +17,10 @@ select
     coalesce(sum(boxes), 0)::bigint as boxes,
     coalesce(sum(missed), 0)::bigint as missed,
     coalesce(sum(missed_later), 0)::bigint as missed_later
-from (
+from (select image_key, cluster, widening, {{ marks(["images"]) }} as marks from ({{ images }}) as coded) as images
+left join (
     select image_key, class_key, influence, own, weight, boxes, missed, missed_later, {{ marks(["box", "geometry"]) }} | classes.marks as marks
     from ({{ rows }}) as coded
     inner join (select class_key, {{ marks(["classes"]) }} as marks from ({{ classes }}) as coded) as classes using (class_key)
-) as given
-right join (select image_key, cluster, widening, {{ marks(["images"]) }} as marks from ({{ images }}) as coded) as images using (image_key)
+) as given using (image_key)
 group by 1, 2, 3, 4, 5
