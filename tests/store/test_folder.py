@@ -25,6 +25,7 @@ RELEASED = Path(__file__).parent / "released"
 STOPPER = """
 import os, signal, sys
 from oidsql.cli.main import main
+signal.signal(signal.SIGINT, signal.SIG_DFL)  # A job in the background starts with it ignored.
 left, stop = int(sys.argv.pop(1)), int(sys.argv.pop(1))
 def count(event, arguments):
     global left
