@@ -33,15 +33,16 @@ def with_facts_of(target: ImageRows, found: ImageRows) -> ImageRows:
 
 def check_frame(place: str, found: ImageRows, target: ImageRows, wanted: Wanted) -> None:
     """Refuse two sides that say that they are of different sizes."""
-    sizes = {"it is for an image of": found.size if found.rows else None}
+    size: tuple[float, float] | None
     if wanted.needed == "segmentation":
-        sizes = {"its masks are": found.mask_size}
-    for words, size in sizes.items():
-        if size and target.size and size != target.size:
-            raise OidsqlError(
-                f"{place}: {words} {size[0]:g} x {size[1]:g}, but its target is {target.size[0]:g} x "
-                f"{target.size[1]:g}.\nScale both to the original image. In Ultralytics, pass retina_masks=True."
-            )
+        words, size = "its masks are", found.mask_size
+    else:
+        words, size = "it is for an image of", found.size if found.rows else None
+    if size and target.size and size != target.size:
+        raise OidsqlError(
+            f"{place}: {words} {size[0]:g} x {size[1]:g}, but its target is {target.size[0]:g} x "
+            f"{target.size[1]:g}.\nScale both to the original image. In Ultralytics, pass retina_masks=True."
+        )
 
 
 def _numbered(batch: Batch, ids: list[ImageId]) -> Batch:
@@ -83,11 +84,11 @@ def read(inputs: Inputs, geometry: Geometry | None) -> tuple[Inputs, list[str]]:
     """The inputs with a `Batch` for each side that is one, and warnings."""
     truth, predictions, wanted = inputs.ground_truth, inputs.predictions, wanted_for(geometry, has_scores=True)
     is_checked = isinstance(truth, Batch)
-    if isinstance(predictions, Batch) or reading.is_batch(predictions):
+    if reading.is_batch(predictions):
         predictions = reading.read_batch("predictions", predictions, wanted, _ORDER)
     if reading.is_coco_object(truth):
         truth = truth.dataset
-    elif is_checked or reading.is_batch(truth):
+    elif reading.is_batch(truth):
         truth = reading.read_batch("ground_truth", truth, wanted.replace(has_scores=False), _ORDER)
 
     if isinstance(truth, Batch):

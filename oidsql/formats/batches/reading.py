@@ -25,13 +25,8 @@ def is_coco_object(given: object) -> bool:
 
 
 def is_batch(given: object) -> bool:
-    items = (
-        list(given.values())[:20]
-        if isinstance(given, Mapping)
-        else given[:20]
-        if isinstance(given, list | tuple)
-        else []
-    )
+    listed = list(given.values()) if isinstance(given, Mapping) else given
+    items = listed[:20] if isinstance(listed, list | tuple) else []
     # An image without detections can be None, or an empty dict.
     is_blank = bool(items) and all(item is None or (isinstance(item, dict) and not item) for item in items)
     return is_image(given) or is_coco_object(given) or any(map(is_image, items)) or is_blank
@@ -85,8 +80,6 @@ def _items(given: Any) -> Iterator[tuple[object, Any]]:
 
 def read_batch(name: str, given: Any, wanted: Wanted, order: str) -> Batch:
     """`order` says, for a message, in which order the two sides are given."""
-    if isinstance(given, Batch):
-        return given
     images, place = list[ImageRows](), name
     try:
         for key, item in _items(given):
