@@ -144,21 +144,32 @@ def _is_plain(record: logging.LogRecord) -> bool:
 
 
 @contextmanager
+def _without_tracebacks() -> Iterator[None]:
+    """Several parts of Dask log a traceback when a connection breaks, which adds nothing to our own message."""
+    handlers = logging.getLogger("distributed").handlers[:]
+    for handler in handlers:
+        handler.addFilter(_is_plain)
+    try:
+        yield
+    finally:
+        for handler in handlers:
+            handler.removeFilter(_is_plain)
+
+
+@contextmanager
 def connected(db: Database, progress: Progress, address: str) -> Iterator[Cluster]:
     distributed = require("distributed", "distributed", "--scheduler")
-    try:
-        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise OidsqlError(
-            f"No Dask scheduler answers at {address}: {error}\nStart one, or leave --scheduler out."
-        ) from None
-    try:
-        cluster = Cluster(db, progress, address, client)
-        cluster.check_workers()
-        yield cluster
-    finally:
-        # Closing a client that is trying to reconnect logs a traceback, which adds nothing to our own message.
-        (log := logging.getLogger("distributed.client")).addFilter(_is_plain)
-        with suppress(OSError):
-            client.close(timeout=CONNECT_SECONDS)
-        log.removeFilter(_is_plain)
+    with _without_tracebacks():
+        try:
+            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise OidsqlError(
+                f"No Dask scheduler answers at {address}: {error}\nStart one, or leave --scheduler out."
+            ) from None
+        try:
+            cluster = Cluster(db, progress, address, client)
+            cluster.check_workers()
+            yield cluster
+        finally:
+            with suppress(OSError):
+                client.close(timeout=CONNECT_SECONDS)

@@ -9,8 +9,13 @@ from support import random_scene
 
 # Runs the command, but first does something to the cluster as the first task is handed to it.
 DRIVER = """
-import os, signal, sys, distributed
+import logging, os, signal, sys, distributed
 from oidsql.cli.main import main
+def broken():
+    try:
+        raise OSError("Stream is closed")
+    except OSError as error:
+        return error
 victim, submit = int(sys.argv.pop(1)), distributed.Client.submit
 def submit_after_a_death(*arguments, **options):
     global victim
@@ -18,6 +23,8 @@ def submit_after_a_death(*arguments, **options):
         from oidsql.engine import cluster
         cluster.PATIENCE_SECONDS = 2
         victim = os.kill(victim, signal.SIGKILL)
+        # Dask does this only when a write meets the broken connection, which is a matter of timing.
+        logging.getLogger("distributed.batched").info("Batched Comm Closed", exc_info=broken())
     return submit(*arguments, **options)
 distributed.Client.submit = submit_after_a_death
 main()
