@@ -37,7 +37,7 @@ def input_bytes(inputs: Inputs) -> int:
 
 
 def _look_ahead(files: Files, path: Path, pool: Executor) -> None:
-    """The first pass over the predictions takes one core, so it can go on while the ground truth is loaded."""
+    """The first pass over a file takes one core, so that over the predictions goes on while the truth is loaded."""
     if kind_of(path) == ".json":
         files.start(pool, json_table.cut, path, files, str(path))
     elif path.suffix.lower() in (".csv", ".tsv"):
@@ -98,7 +98,8 @@ def load(
         keeps_shapes = not given or any(_may_hold_only_shapes(files, item) for item in given)
     reading = Reading(db, files, roles.parse_columns(inputs.columns), set(), keeps_shapes, keeps_extras, inputs)
     with ThreadPoolExecutor(1) as pool:
-        for path in (Path(item) for item in given if is_path(item)):
+        # Two passes at once would only take turns in the interpreter, so the one that is needed first goes first.
+        for path in (Path(item) for item in (inputs.ground_truth, *given) if is_path(item)):
             if db.threads > 1 and path.is_file():
                 _look_ahead(files, path, pool)
         loaded = stored.mount(db, folder) if folder and inputs.is_truth_alone else load_truth(reading, inputs, folder)

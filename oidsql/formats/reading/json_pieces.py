@@ -18,6 +18,7 @@ from oidsql.model.errors import OidsqlError
 
 BLOCK = 1 << 16
 PIECE, LONGEST_TOKEN = 1 << 22, 1 << 20
+MOST_GROWTH = 6
 DEEPEST = 100
 _ONE_BRACKET = bytes.maketrans(b"{}", b"[]")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
@@ -50,6 +51,11 @@ class Pieces:
 
     def write(self, content: bytes) -> None:
         self.size += self.stream.write(content)
+
+    @property
+    def is_full(self) -> bool:
+        """Short pieces share a small file among the threads; long ones waste less of the blocks that hold the rows."""
+        return self.size > PIECE * min(1 + len(self.paths) // 12, MOST_GROWTH)
 
     def cut(self) -> None:
         with self.stream:
@@ -148,7 +154,7 @@ class Document:
             self.advance(len(block))
             if pieces:
                 pieces.write(block)
-                if pieces.size > PIECE and depth == 1 and not in_string and block[-1:] == b"}" and self.accept(b","):
+                if pieces.is_full and depth == 1 and not in_string and block[-1:] == b"}" and self.accept(b","):
                     pieces.cut()
 
     def _nesting(self, block: bytes, in_string: bool) -> tuple[int, int, bool]:
