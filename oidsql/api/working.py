@@ -106,6 +106,7 @@ def evaluate_inputs(
             protocol_for=protocol_for,
             keeps_extras=keeps_extras,
             keeps_shapes=keeps_extras or (base.geometry.gives_bounds if base else None),
+            is_oriented=bool(base and "quadrilateral" in base.geometry.columns),
             doubts=doubts,
         )
         if resources.threads is None and sum(loaded.data.table(kind).rows for kind in ROW_COLUMNS) < FEW_ROWS:

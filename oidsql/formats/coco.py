@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from oidsql.formats.format import Format, GivenTruth, Reader
 from oidsql.formats.reading import roles
 from oidsql.formats.reading.json_table import JsonTable
 from oidsql.formats.reading.rows import Columns, object_columns, read_images, read_objects
-from oidsql.formats.reading.source import Reading, Truth
+from oidsql.formats.reading.source import Reading, Source, Truth
 from oidsql.model.errors import OidsqlError
 
 ANNOTATION_KEYS = ("id", "image_id", "category_id", "bbox", "area", "iscrowd", "ignore")
@@ -56,14 +58,22 @@ def _only_data(table: JsonTable) -> list[int]:
     ]
 
 
-def read_truth(given: GivenTruth, name: str = "coco", default_protocol: str = "coco-bbox") -> Truth:
-    reading, truth = given.reading, with_images(given, name, default_protocol)
+def _boxes(given: GivenTruth, annotations: JsonTable, only_data: list[int]) -> Source:
+    annotations.expect(SHAPE_KEYS if given.reading.keeps_shapes else ())
+    return read_objects(object_columns(given.reading, annotations, only_data=only_data))
+
+
+def read_truth(
+    given: GivenTruth,
+    name: str = "coco",
+    default_protocol: str = "coco-bbox",
+    objects: Callable[[GivenTruth, JsonTable, list[int]], Source] = _boxes,
+) -> Truth:
+    truth = with_images(given, name, default_protocol)
     keys = {"label": ("id", "id"), "name": ("name", "id"), "frequency": ("frequency", "id")}
-    truth.classes = by_keys(reading, section(given, "categories"), keys).source()
-    annotations = section(given, "annotations").expect(
-        [*ANNOTATION_KEYS, *(SHAPE_KEYS if reading.keeps_shapes else ())]
-    )
-    truth.objects = [read_objects(object_columns(reading, annotations, only_data=_only_data(annotations)))]
+    truth.classes = by_keys(given.reading, section(given, "categories"), keys).source()
+    annotations = section(given, "annotations").expect(ANNOTATION_KEYS)
+    truth.objects = [objects(given, annotations, _only_data(annotations))]
     return truth
 
 

@@ -10,6 +10,7 @@ from oidsql.formats import ultralytics, yolo
 from oidsql.formats.format import Format, GivenPredictions, Reader
 from oidsql.formats.reading.box_lines import DistinctLabels
 from oidsql.formats.reading.json_table import JsonTable
+from oidsql.formats.reading.quadrilaterals import LISTS, oriented_source
 from oidsql.formats.reading.rows import Columns
 from oidsql.formats.reading.source import Source
 from oidsql.model.errors import OidsqlError, QueryError, some
@@ -33,7 +34,9 @@ def _with_dataset_ids(rows: Query, classes: dict[str, str]) -> Query:
 def _fits(given: GivenPredictions) -> bool:
     if given.truth_format not in ("ultralytics", "yolo") or given.sections:
         return False
-    if not isinstance(table := given.table(), JsonTable) or not table.first.keys() >= {"category_id", "bbox", "score"}:
+    if not isinstance(table := given.table(), JsonTable) or not table.first.keys() >= {"category_id", "score"}:
+        return False
+    if table.first.keys().isdisjoint(LISTS if given.reading.is_oriented else ["bbox"]):
         return False
     first, is_dataset = table.first, given.truth_format == "ultralytics"
     if is_dataset and "file_name" in first:
@@ -105,8 +108,12 @@ def _read(given: GivenPredictions) -> Source:
     rows.add("image_id", table.names.index("file_name" if has_file_name else "image_id"), "id")
     rows.need("score")
     rows.need("label")
-    rows.take_box()
-    source, classes = rows.source("detections"), {}
+    if reading.is_oriented:
+        source = oriented_source(rows, "detections")
+    else:
+        rows.take_box()
+        source = rows.source("detections")
+    classes = {}
     if reading.options.class_map is None:
         saved = reading.db.unique("saved_json")
         try:
@@ -119,4 +126,4 @@ def _read(given: GivenPredictions) -> Source:
     return source
 
 
-FORMAT = Format("ultralytics", predictions=Reader(_fits, _read), is_tabular=True, refines=("table",))
+FORMAT = Format("ultralytics", predictions=Reader(_fits, _read), is_tabular=True, refines=("table", "oriented"))

@@ -45,8 +45,8 @@ def _own_list(given: GivenPredictions, section: str, key: str, name: str) -> Sou
     return by_keys(given.reading, table, {key: ("id", "id"), name: (name, "id")}).source()
 
 
-def _read_predictions(given: GivenPredictions) -> Source:
-    source = _read_detections(given)
+def with_own_lists(given: GivenPredictions, source: TableSource) -> TableSource:
+    """A whole COCO file says what its ids mean."""
     if source.spellings["image_id"] == "image_id":
         source.own_images = _own_list(given, "images", "image_id", "file_name")
     if source.spellings.get("label") == "category_id":
@@ -100,6 +100,6 @@ def _read_detections(given: GivenPredictions) -> TableSource:
 FORMAT = Format(
     "table",
     truth=Reader(lambda given: not given.sections, _read_truth),
-    predictions=Reader(lambda given: True, _read_predictions),
+    predictions=Reader(lambda given: True, lambda given: with_own_lists(given, _read_detections(given))),
     is_tabular=True,
 )

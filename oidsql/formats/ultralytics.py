@@ -10,7 +10,7 @@ from oidsql.engine.relations import AllRows
 from oidsql.engine.step import Query, Step
 from oidsql.formats import voc, yolo
 from oidsql.formats.format import Format, GivenTruth, Reader, is_path
-from oidsql.formats.reading.box_lines import BoxLines, Layout, LineBoxes
+from oidsql.formats.reading.box_lines import CORNER_NUMBERS, BoxLines, Layout, LineBoxes
 from oidsql.formats.reading.documents import first_lines
 from oidsql.formats.reading.files import kind_of
 from oidsql.formats.reading.source import Reading, Source, Truth
@@ -35,7 +35,8 @@ class SoundLabels(Step, frozen=True):
     template = "read/sound_labels"
     boxes: Query
     corrupt: Query
-    has_keypoints: bool
+    # Whether all the numbers of a line tell it from another, not only its box.
+    keeps_numbers: bool
 
 
 def _yaml_of(value: Any) -> Path | None:
@@ -136,7 +137,10 @@ def _read_truth(given: GivenTruth) -> Truth:
         )
     label_paths = given.noted(Path(name), list(files.values()))
     lines = BoxLines(reading, name, label_paths, list(files), has_score=False)
-    size, polygons = (size, "") if size else _shown_layout(lines, is_stated=path is not None)
+    if is_oriented := reading.is_oriented and CORNER_NUMBERS in Layout(lines).seen["sizes"]:
+        size, polygons = CORNER_NUMBERS, "cxcywh"
+    else:
+        size, polygons = (size, "") if size else _shown_layout(lines, is_stated=path is not None)
     boxes = LineBoxes(lines.table, polygons=polygons)
     corrupt = CorruptLabels(boxes, len(names), size)
     for row in reading.db.rows(corrupt):
@@ -147,7 +151,9 @@ def _read_truth(given: GivenTruth) -> Truth:
     lines.kept = reading.db.unique("sound_labels")
     reading.db.store(lines.kept, SoundLabels(boxes, corrupt, size > 0))
     objects = Source(lines, AllRows(lines.kept), box_format="cxcywh", units="fractions")
-    truth = Truth("ultralytics", "coco-bbox", objects=[objects], images=pictures.source(faults), lists_images=True)
+    objects = lines.with_corners(objects.select, "fractions") if is_oriented else objects
+    protocol = "coco-obb" if is_oriented else "coco-bbox"
+    truth = Truth("ultralytics", protocol, objects=[objects], images=pictures.source(faults), lists_images=True)
     if names:
         truth.classes = numbered_classes(name, names)
     if faults:
@@ -165,3 +171,16 @@ def is_coco_split(reading: Reading, truth: Any) -> bool | None:
 
 
 FORMAT = Format("ultralytics", truth=Reader(_fits_truth, _read_truth), refines=("yolo", "text", "darknet"))
+
+
+def _fits_oriented(given: GivenTruth) -> bool:
+    return given.reading.options.truth_format == "yolo-obb" and (_fits_truth(given) or yolo.fits_truth(given))
+
+
+def _read_oriented(given: GivenTruth) -> Truth:
+    given.reading = given.reading.replace(is_oriented=True)
+    return _read_truth(given) if _fits_truth(given) else yolo.read_truth(given)
+
+
+# The same files, where no protocol says that their polygons are oriented boxes.
+ORIENTED = Format("yolo-obb", truth=Reader(_fits_oriented, _read_oriented))

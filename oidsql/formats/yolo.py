@@ -113,6 +113,7 @@ def read_truth(given: GivenTruth, name: str = "yolo") -> Truth:
     images = parsed_source(places, {"image_id": "varchar"}, [(stem,) for stem in stems])
     objects = _lines(given, paths, stems)
     protocol = "voc2012" if name == "text" and objects.units == "pixels" else "coco-bbox"
+    protocol = "coco-obb" if "quadrilateral" in objects.columns else protocol
     # The folder is no full list: an image without objects often has no file.
     return Truth(name, protocol, objects=[objects], images=images)
 

@@ -5,5 +5,6 @@ from oidsql.geometry.box_pair import BoxPair
 from oidsql.geometry.keypoints import Keypoints
 from oidsql.geometry.label import Label
 from oidsql.geometry.mask import Mask
+from oidsql.geometry.oriented_box import OrientedBox
 
-GEOMETRIES = (Box, BoxPair, Keypoints, Label, Mask)
+GEOMETRIES = (Box, BoxPair, Keypoints, Label, Mask, OrientedBox)

@@ -8,7 +8,7 @@ from typing import Literal
 from oidsql.engine.database import Database
 from oidsql.engine.relations import old_and_new
 from oidsql.engine.step import Chosen, Step
-from oidsql.loading import class_maps, readings, spelling, truth_checks
+from oidsql.loading import angles, class_maps, readings, spelling, truth_checks
 from oidsql.loading.fit import MissingSizes
 from oidsql.loading.row_checks import EVIDENCE
 from oidsql.model.dataset import Dataset
@@ -184,6 +184,7 @@ def check_scores(db: Database, data: Dataset, protocol: Protocol, scores: Scores
             "again would count those twice.\nPass --expanded boxes."
         )
     warnings = [*truth_checks.check_truth(db, data, protocol, scores), *_check_score_column(db, data)]
+    warnings += angles.check_angles(db, data, geometry)
     quality, headline = _quality(protocol, scores), scores.summary[protocol.scoring.headline.name]
     is_near_zero = any(figure is not None and figure < NEAR_ZERO for figure in (quality, headline))
     if not table.rows:

@@ -94,7 +94,7 @@ def check_predictions(db: Database, data: Dataset, protocol: Protocol) -> None:
         )
     if table.rows and geometry.has_place:
         is_optional = geometry.takes_boxes and not geometry.joins_boxes
-        if geometry.columns and geometry.columns[0] not in table.columns and not is_optional:
+        if geometry.columns and geometry.columns_of("detections")[0] not in table.columns and not is_optional:
             raise OidsqlError(
                 f"{name} needs {geometry.noun} in the predictions, which have none. "
                 "Check the file, or choose another --protocol."

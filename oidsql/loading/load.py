@@ -85,6 +85,7 @@ def load(
     protocol_for: Callable[[Dataset], Protocol] | None = None,
     keeps_extras: bool = True,
     keeps_shapes: bool | None = True,
+    is_oriented: bool = False,
     doubts: diagnosis.Doubts = "refuse",
 ) -> tuple[Loaded, list[str]]:
     """Make the `input_*` tables, and give the warnings so far. `folder` is the ground truth, if that is a stored one.
@@ -96,7 +97,8 @@ def load(
     given = split_predictions(inputs.predictions)
     if keeps_shapes is None:
         keeps_shapes = not given or any(_may_hold_only_shapes(files, item) for item in given)
-    reading = Reading(db, files, roles.parse_columns(inputs.columns), set(), keeps_shapes, keeps_extras, inputs)
+    columns = roles.parse_columns(inputs.columns)
+    reading = Reading(db, files, columns, set(), keeps_shapes, keeps_extras, inputs, is_oriented=is_oriented)
     with ThreadPoolExecutor(1) as pool:
         # Two passes at once would only take turns in the interpreter, so the one that is needed first goes first.
         for path in (Path(item) for item in (inputs.ground_truth, *given) if is_path(item)):
@@ -111,6 +113,7 @@ def load(
     if loaded.staged:
         progress.stage("Reading the predictions", db.watch() if progress.is_shown else lambda: 0.0)
         needs_place = protocol.geometry.has_place if protocol else not loaded.data.has_only_labels
+        reading = reading.replace(is_oriented=loaded.data.is_oriented)
         loaded = predictions.load_predictions(reading, inputs, loaded, needs_place=needs_place)
         # Results that hold only masks or keypoints choose another default.
         if protocol_for and (chosen := protocol_for(loaded.data)) != protocol:

@@ -10,6 +10,7 @@ from oidsql.engine.step import Chosen, Step
 from oidsql.formats.format import GivenPredictions
 from oidsql.formats.reading import rows
 from oidsql.formats.reading.files import kind_of
+from oidsql.formats.reading.quadrilaterals import check_angles_used
 from oidsql.formats.reading.source import Reading, Source
 from oidsql.geometry import GEOMETRIES
 from oidsql.loading import class_maps, ensembles, own_ids, recognition
@@ -24,7 +25,7 @@ from oidsql.model.geometry import Geometry
 from oidsql.model.options import Inputs
 from oidsql.model.schema import OPTIONAL_COLUMNS
 
-_FIXES = ("box_format", "units", "image_ids", "expand_predictions", "class_map", "ensemble")
+_FIXES = ("box_format", "angles", "units", "image_ids", "expand_predictions", "class_map", "ensemble")
 # The default protocols of one family, by what the results hold.
 _BY_SHAPE: tuple[dict[str | None, str], ...] = (
     {None: "coco-bbox", "segmentation": "coco-segm", "keypoints": "coco-keypoints"},
@@ -135,6 +136,7 @@ def _read(reading: Reading, inputs: Inputs, loaded: Loaded, *, needs_place: bool
     for fix in _FIXES if not sources and not loaded.predictions else ():
         if getattr(inputs, fix):
             raise OidsqlError(f"--{fix.replace('_', '-')} applies to predictions, and there are none. Leave it out.")
+    check_angles_used("--angles", inputs.angles, sources)
     _refuse_repeated_files(reading)
     if unused := reading.columns.keys() - reading.used_columns:
         raise OidsqlError(f"--columns names {reading.columns[min(unused)]!r}, but no input has such a column.")

@@ -57,6 +57,7 @@ def _refuse(db: Database, kind: str, part: StagedSource, check: str, rows: int) 
         name = next(n for n in ("score", *box, *SECOND_BOX) if n in row and not _is_usable(n, row[n]))
         found = "missing or not a number" if row[name] is None else f"{row[name]}, which is not a usable number"
         fault = f"{spelled(name)} is {found}" + (" (it must hold exactly four)" if spelled(name) == "bbox" else "")
+        remedy += " If the boxes have five numbers, pass --protocol coco-obb." * (spelled(name) == "bbox")
     elif check == "bad_flag":
         name = next(name for name in FLAGS if row.get(name) == 127)
         fault, remedy = f"{spelled(name)} is neither 1, 0 nor -1", "Write 1 for yes, 0 for no, and -1 if unknown."
@@ -102,7 +103,7 @@ def check_rows(db: Database, kind: str, parts: list[StagedSource]) -> tuple[str 
             counts.pop("no_mask", None)
         if isinstance(part.source, TableSource) and part.source.no_class and part.source.may_hide_class:
             found["no_class"] = part.source.no_class
-        for check in ("inverted", "incomplete", "no_mask"):
+        for check in ("inverted", "incomplete", "no_mask", "crossed"):
             if counts.get(check) and f"first_{check}" not in found:
                 found[f"first_{check}"] = _first(db, kind, part, check)[0].replace(
                     part.source.origin.name, part.short_name

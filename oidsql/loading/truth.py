@@ -13,6 +13,7 @@ from oidsql.formats.format import PARQUET, Given, GivenTruth, is_path
 from oidsql.formats.reading import rows
 from oidsql.formats.reading.files import Files
 from oidsql.formats.reading.parsed import parsed_source
+from oidsql.formats.reading.quadrilaterals import check_angles_used
 from oidsql.formats.reading.source import Origin, Reading, Source, Truth
 from oidsql.formats.sides.class_list import ClassList, class_list_of
 from oidsql.formats.sides.hierarchy import read_hierarchy
@@ -25,6 +26,8 @@ from oidsql.model.dataset import Dataset, TableFacts
 from oidsql.model.errors import OidsqlError, some
 from oidsql.model.options import Inputs, several
 from oidsql.store.folder import Folder
+
+_FIXES = ("truth_box_format", "truth_angles")
 
 
 class WithSides(Step, frozen=True):
@@ -99,6 +102,7 @@ def _read(reading: Reading, inputs: Inputs, folder: Folder | None, classes: Clas
         )
     if inputs.truth_box_format and not truth.objects:
         raise OidsqlError("The ground truth has no boxes, so --truth-box-format does not apply. Leave it out.")
+    check_angles_used("--truth-angles", inputs.truth_angles, [] if folder else truth.objects)
     truth.objects = [rows.with_box_format(source, inputs.truth_box_format) for source in truth.objects]
     if inputs.labels is not None:
         if truth.format == "labels":
@@ -121,10 +125,8 @@ def _facts(truth: Truth, inputs: Inputs, folder: Folder | None) -> Dataset:
     before = folder.dataset if folder else Dataset("", "", has_hierarchy=truth.has_hierarchy)
     still_expanded = [kind for kind in before.expanded if kind == "boxes" or inputs.labels is None]
     # New predictions replace the stored ones, and how those were read.
-    fixes = {
-        name: value for name, value in before.fixes.items() if inputs.predictions is None or name == "truth_box_format"
-    }
-    fixes |= {"truth_box_format": inputs.truth_box_format} if inputs.truth_box_format else {}
+    fixes = {name: value for name, value in before.fixes.items() if inputs.predictions is None or name in _FIXES}
+    fixes |= {name: getattr(inputs, name) for name in _FIXES if getattr(inputs, name)}
     return Dataset(
         truth.format,
         truth.default_protocol,

@@ -15,10 +15,16 @@ class Placing(Value, frozen=True):
     box_format: str | None
     is_scaled: bool
     edge: int
+    # The columns that list x and y in turn, and are scaled with the box.
+    lists: tuple[str, ...] = ()
 
     @property
     def written(self) -> tuple[str, ...]:
         return BOX_COLUMNS[self.box_format] if self.box_format else ()
+
+    @property
+    def replaced(self) -> tuple[str, ...]:
+        return (*self.written, *self.lists)
 
 
 class PackedKey(Value, frozen=True):
@@ -92,6 +98,10 @@ class Dataset(Value, frozen=True):
         return "is_mask_row" in self.objects.columns
 
     @property
+    def is_oriented(self) -> bool:
+        return "quadrilateral" in self.objects.columns
+
+    @property
     def derived(self) -> list[str]:
         tables = (self.images, self.classes, self.objects, self.detections)
         return [name for name in DERIVED if all(name != own.lower() for table in tables for own in table.attributes)]
@@ -122,7 +132,8 @@ class Dataset(Value, frozen=True):
     def placing(self, name: str, geometry: Geometry) -> Placing:
         table = self.table(name)
         is_scaled = table.box_format is not None and table.units != self.units(geometry)
-        return Placing(table.box_format, is_scaled, geometry.edge)
+        lists = tuple(name for name in geometry.coordinate_lists if is_scaled and name in table.columns)
+        return Placing(table.box_format, is_scaled, geometry.edge, lists)
 
     def reads_image_sizes(self, geometry: Geometry) -> bool:
         """Whether the sizes can change a figure."""

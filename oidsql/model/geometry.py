@@ -21,6 +21,10 @@ class Geometry(Value, frozen=True, tag_field="name"):
     has_written_box: ClassVar[bool]
     # The optional columns of an input that it reads. The first is the one that it cannot do without.
     columns: ClassVar[tuple[str, ...]] = ()
+    # The same for predictions, where they differ.
+    predicted_columns: ClassVar[tuple[str, ...]] = ()
+    # Those of them that list x and y in turn, and so are scaled with the box.
+    coordinate_lists: ClassVar[tuple[str, ...]] = ()
     # The other columns of an object that its templates read.
     also_carries: ClassVar[tuple[str, ...]] = ()
     # Templates that rebuild `boxes`, and `candidates`, before they are compared; and one that finds an invalid row.
@@ -58,6 +62,17 @@ class Geometry(Value, frozen=True, tag_field="name"):
     @property
     def reads_image_size(self) -> bool:
         return False
+
+    @property
+    def measures_itself(self) -> bool:
+        return self.measured_as == self.name
+
+    def columns_of(self, table: str) -> tuple[str, ...]:
+        return self.predicted_columns if table == "detections" and self.predicted_columns else self.columns
+
+    def measured_columns(self, table: str) -> tuple[str, ...]:
+        """What its `shape.jinja` reads of a row of "objects" or "detections", beside the bounds."""
+        return self.columns_of(table) if self.measures_itself else ()
 
     def template(self, step: str) -> str:
         return f"geometry/{self.name}/{step}"

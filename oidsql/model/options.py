@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 import msgspec
 
 from oidsql.model.errors import OidsqlError
+from oidsql.model.schema import ANGLES
 from oidsql.model.value import Value
 
 # A path, anything with the Arrow stream interface, COCO-style dicts, or a list of per-image dicts of arrays.
@@ -96,6 +97,8 @@ class Inputs(Options, frozen=True):
         str | None, Option("What the predictions' four values are: xyxy, xywh, cxcywh, yxyx, ...", "FORMAT")
     ] = None
     truth_box_format: Annotated[str | None, Option("The same for the ground truth.", "FORMAT")] = None
+    angles: Annotated[str | None, Option("What the predicted angles are.", choices=tuple(ANGLES))] = None
+    truth_angles: Annotated[str | None, Option("The same for the ground truth.", choices=tuple(ANGLES))] = None
     units: Annotated[str | None, Option("The units of the predicted boxes.", choices=("pixels", "fractions"))] = None
     class_map: Annotated[
         File | Mapping[Any, Any],

@@ -91,6 +91,8 @@ class Matching(Value, frozen=True):
     stages: tuple[Literal["ordinary", "group", "bare", "bare_group"], ...] = ("ordinary",)
     thresholds: tuple[float, ...] = (PRIMARY_THRESHOLD,)
     above_threshold: bool = False
+    # An overlap within this of a threshold equals it.
+    tolerance: float = 0.0
     # A threshold of 1 can be lowered to this, so that rounding cannot make it unreachable.
     highest_threshold: float = 1.0
     ranges: tuple[Range, ...] = (Range("all"),)
@@ -120,7 +122,9 @@ class Matching(Value, frozen=True):
     def least_overlaps(self) -> list[float]:
         """For each threshold, the lowest overlap that passes it."""
         passing = (min(threshold, self.highest_threshold) for threshold in self.thresholds)
-        return [math.nextafter(overlap, 2) if self.above_threshold else overlap for overlap in passing]
+        if self.above_threshold:
+            return [math.nextafter(overlap + self.tolerance, 2) for overlap in passing]
+        return [max(overlap - self.tolerance, math.ulp(0)) for overlap in passing]
 
     def threshold_index(self, threshold: float) -> int | None:
         return next((index for index, known in enumerate(self.thresholds) if abs(known - threshold) < 1e-9), None)
@@ -241,6 +245,8 @@ class Reference(Value, frozen=True):
     is_unstable: bool = False
     # It keys annotations by their id, and mishandles 0 and repeats.
     keys_by_id: bool = False
+    # It puts a class without ground truth into the mean, as 0.
+    averages_empty_classes: bool = False
     # The prefixes of the rows of TensorFlow's metrics.csv, one for each range.
     metrics_prefixes: tuple[str, ...] = ()
     # Where its image labels come from, and what to do without them.

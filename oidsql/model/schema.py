@@ -1,5 +1,7 @@
 """The columns of the input tables. Templates see this module as `schema`."""
 
+import math
+
 # The columns that hold a box as it was written, by box format.
 BOX_COLUMNS = {
     "xyxy": ("x_min", "y_min", "x_max", "y_max"),
@@ -22,6 +24,8 @@ _SHAPES = {
     "subject_label": "varchar",
     "object_label": "varchar",
     **dict.fromkeys(SECOND_BOX, "double"),
+    "quadrilateral": "double[]",
+    "written_angle": "double",
 }
 # The columns that a table has only if its input did. Where absent they read as null.
 OPTIONAL_COLUMNS = {
@@ -71,4 +75,6 @@ _VIEW_COLUMNS = """
 RESERVED = frozenset(_VIEW_COLUMNS.split()).union(
     *BOX_COLUMNS.values(), *FIXED_COLUMNS.values(), *OPTIONAL_COLUMNS.values()
 )
+# What turns the fifth number of an oriented box into radians, clockwise on the screen.
+ANGLES = {"radians-cw": 1.0, "radians-ccw": -1.0, "degrees-cw": math.pi / 180, "degrees-ccw": -math.pi / 180}
 BOUNDS = ("x_min", "x_max", "y_min", "y_max", "width", "height")

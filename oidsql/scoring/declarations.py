@@ -50,6 +50,7 @@ def _rules(protocol: Protocol) -> dict[str, object]:
     return {
         "thresholds must rise, within 0 to 1": thresholds == sorted(set(thresholds))
         and all(0 < value <= 1 for value in thresholds),
+        "tolerance must be from 0 to 0.001": 0 <= matching.tolerance <= 0.001,
         "best-box matching takes one range": 1 <= len(ranges) <= matching.most_ranges,
         f"it takes 1 to {matching.most_thresholds} thresholds": 1 <= len(thresholds) <= matching.most_thresholds,
         "shown_ranges must count some of its ranges": matching.shown_ranges - 1 in ranges,

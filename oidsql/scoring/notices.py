@@ -183,10 +183,31 @@ def _parents(db: Database, protocol: Protocol, scores: Scores) -> Iterator[str]:
         )
 
 
+def _outlines(data: Dataset, protocol: Protocol) -> Iterator[str]:
+    for table, noun in ((data.objects, "annotation"), (data.detections, "detection")):
+        if (rows := table.findings.get("crossed")) and "quadrilateral" in protocol.geometry.columns:
+            yield (
+                f"{count(rows, noun)} with an outline that crosses itself ({table.findings['first_crossed']}). As in "
+                "the reference, one loop is taken from the other. List the corners in their order around the box."
+            )
+    if data.is_oriented and "quadrilateral" not in protocol.geometry.columns:
+        yield f"{protocol.name} scores the upright box around each oriented one. For their own overlap, use coco-obb."
+
+
+def _empty_classes(protocol: Protocol, scores: Scores) -> Iterator[str]:
+    names = [row["name"] for row in scores.classes if row["fp"] and not row["boxes"]]
+    if names and protocol.reference.averages_empty_classes:
+        yield (
+            f"{count(len(names), 'class')} with detections but nothing to find, such as {some(names)}, left out of the "
+            "mean. The reference counts each as 0."
+        )
+
+
 def notices(
     db: Database, data: Dataset, protocol: Protocol, scores: Scores, counts: Mapping[str, int], sample: float | None
 ) -> list[str]:
     found = [*_truth(db, data, protocol, scores.tallies), *_predictions(db, data, protocol, scores)]
+    found += [*_outlines(data, protocol), *_empty_classes(protocol, scores)]
     if data.detections.rows:
         found += _scores(db, data, protocol, scores, counts)
     if protocol.judging.expands and data.has_hierarchy and data.detections.rows:

@@ -100,6 +100,7 @@ def candidates(plan: Plan, detections: str, images: str) -> Candidates:
         detections,
         images,
         data.placing("detections", protocol.geometry),
+        protocol.geometry.shape_macros,
         data.pair_key(protocol.matching.class_agnostic),
         data.packed(protocol.matching.match_ties),
         judging,

@@ -5,6 +5,7 @@ from oidsql.geometry.box_pair import BoxPair
 from oidsql.geometry.keypoints import Keypoints
 from oidsql.geometry.label import Label
 from oidsql.geometry.mask import Mask
+from oidsql.geometry.oriented_box import OrientedBox
 from oidsql.model.protocol import Cap, Figure, Flag, Judging, Kind, Matching, Protocol, Range, Reference, Scoring
 
 # TensorFlow's evaluators reverse an ascending sort twice, which gives these orders among equal scores.
@@ -179,6 +180,27 @@ COCO_SEGM = COCO_BBOX.replace(
     name="coco-segm", title="COCO, masks", geometry=_MASKS, options=(*_OF_ANY_SHAPE, "size_by_masks")
 )
 
+# The devkit's rounding decides on exact halves by chance.
+_OUTLINE_NOISE = 1e-9
+DOTA = VOC_2007.replace(
+    name="dota",
+    title="DOTA, oriented boxes",
+    geometry=OrientedBox(),
+    tolerance=_OUTLINE_NOISE,
+    averages_empty_classes=True,
+    options=("iou",),
+)
+DOTA_ALL_POINTS = DOTA.replace(
+    name="dota-all-points", title="DOTA, oriented boxes, all points", interpolation="all_points", recall_points=()
+)
+COCO_OBB = COCO_BBOX.replace(
+    name="coco-obb",
+    title="COCO, oriented boxes",
+    geometry=OrientedBox(needs_pixels=True),
+    tolerance=_OUTLINE_NOISE,
+    options=_OF_ANY_SHAPE,
+)
+
 _SIGMAS = (0.26, 0.25, 0.25, 0.35, 0.35, 0.79, 0.79, 0.72, 0.72, 0.62, 0.62, 1.07, 1.07, 0.87, 0.87, 0.89, 0.89)
 COCO_KEYPOINTS = COCO_BBOX.replace(
     name="coco-keypoints",
@@ -260,7 +282,8 @@ PROTOCOLS = {
     for protocol in (
         *(OID_CHALLENGE, OID_V2, OID_SEG, OID_LABELS, VRD),
         *(VOC, VOC_WEIGHTED, VOC_2007, VOC_2012),
-        *(COCO_BBOX, COCO_SEGM, COCO_KEYPOINTS),
+        *(COCO_BBOX, COCO_SEGM, COCO_KEYPOINTS, COCO_OBB),
+        *(DOTA, DOTA_ALL_POINTS),
         *(LVIS_BBOX, LVIS_SEGM, LVIS_FIXED_BBOX, LVIS_FIXED_SEGM, OMNILABEL),
     )
 }

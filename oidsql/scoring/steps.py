@@ -44,6 +44,7 @@ class Candidates(Step, frozen=True):
     detections: str
     images: str
     placing: Placing
+    shape_macros: str
     pair_key: PackedKey
     match_ties: PackedKey
     judging: Judging

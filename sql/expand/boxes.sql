@@ -3,10 +3,11 @@
 -- Grain: one row per `box_id`, which sorts as the file does. Equal boxes are never merged.
 -- Reads: the task's objects, `part_images`, `lineage`
 {% from "geometry/box/shape.jinja" import bounds %}
+{% import geometry.shape_macros as shape %}
 {% from "macros/scoring.jinja" import packed, size_lanes %}
 with expanded as (
     select
-        objects.* exclude ({{ (("class_key",) + placing.written) | join(", ") }}),
+        objects.* exclude ({{ (("class_key",) + placing.replaced) | join(", ") }}),
         objects.object_row::bigint * {{ most_copies }} + lineage.place as box_id,
         lineage.target_key as class_key,
         lineage.place > 0 as is_copy,
@@ -21,7 +22,7 @@ with expanded as (
 
 -- An area in the file is in pixels, so it does not fit boxes given in fractions.
 sized as (
-    select *, greatest(if({{ (not placing.is_scaled) | literal }} and not isnan(area), area, width * height), {{ judging.smallest_size | literal }}) as size
+    select *, greatest(if({{ (not placing.is_scaled) | literal }} and not isnan(area), area, {{ shape.area("expanded") }}), {{ judging.smallest_size | literal }}) as size
     from expanded
 )
 

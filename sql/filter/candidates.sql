@@ -4,10 +4,11 @@
 -- Grain: one row per `detection_id`.
 -- Reads: the task's detections and images, `scope_classes`, and the cuts of the cap, if it is exceeded
 {% from "geometry/box/shape.jinja" import bounds %}
+{% import shape_macros as shape %}
 {% from "macros/scoring.jinja" import packed %}
 with placed as (
     select
-        detections.* exclude ({{ (("score",) + placing.written) | join(", ") }}), score, image_rank, image_row,
+        detections.* exclude ({{ (("score",) + placing.replaced) | join(", ") }}), score, image_rank, image_row,
         {{ bounds(placing) }},
         {{ packed(pair_key, "detections.") }} as pair_key,
         {{ packed(match_ties, "detections.") }} as tie,
@@ -20,7 +21,7 @@ with placed as (
 
 select
     placed.*,
-    greatest(coalesce(area, width * height), {{ judging.smallest_size | literal }}) as size,
+    greatest(coalesce(area, {{ shape.area("placed") }}), {{ judging.smallest_size | literal }}) as size,
     case
         when {{ may_be_flat | literal }} and (width > 0 and height > 0 and not isnan(width + height)) is not true then {{ "flat box" | reason }}
         when {{ (judging.drops == "empty") | literal }} and not size > 0 then {{ "flat box" | reason }}

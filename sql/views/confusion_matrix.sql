@@ -8,7 +8,7 @@
 {% from "macros/chosen.jinja" import argument, kept, kept_rows with context %}
 {% set geometry = protocol.geometry %}
 {% import geometry.shape_macros as shape %}
-{% set shape_columns = (schema.BOUNDS + (geometry.columns if geometry.measured_as == geometry.name else ())) | join(", ") %}
+{% macro shape_columns(table) %}{{ (schema.BOUNDS + geometry.measured_columns(table)) | join(", ") }}{% endmacro %}
 with {{ kept_rows() }}judged as not materialized (
     select detection_id, class_key, verdict, box_id
     from {{ kept("stored_detections", "detection_id") }}
@@ -18,25 +18,23 @@ with {{ kept_rows() }}judged as not materialized (
 hits as materialized (select detection_id, class_key, box_id from judged where verdict = 'tp'),
 
 unfound as (
-    select box_id, object_id, image_key, is_copy, {{ shape_columns }}
+    select box_id, object_id, image_key, is_copy, {{ shape_columns("objects") }}
     from {{ kept("placed_boxes", "box_id") }} as boxes
     anti join hits using (box_id)
     where verdict != 'ignored'
 ),
 
 suspects as (
-    select detection_id, image_key, class_key, score, {{ shape_columns }}
+    select detection_id, image_key, class_key, score, {{ shape_columns("detections") }}
     from {{ kept("placed_detections", "detection_id") }}
     where verdict = 'fp' and score >= {{ argument("min_score") }}::double
 ),
 
 touching as (
-    select
-        suspects.detection_id, suspects.image_key, suspects.class_key, suspects.score,
-        unfound.box_id, unfound.object_id, unfound.is_copy,
-        {{ shape.overlap("suspects", "unfound", geometry.edge) }} as overlap
+{% call shape.compared("suspects.detection_id, suspects.image_key, suspects.class_key, suspects.score, unfound.box_id, unfound.object_id, unfound.is_copy", "suspects", "unfound", geometry.edge) %}
     from suspects
     inner join unfound on suspects.image_key = unfound.image_key and {{ may_intersect("suspects", "unfound", geometry.edge) }}
+{% endcall +%}
 ),
 
 -- No label of an object is another class than the object's.

@@ -1,12 +1,20 @@
--- object_overlaps: The highest IoU of each object's box with that of another object in its image, if any touches it.
+-- object_overlaps: The highest IoU of each object with another in its image, if any touches it.
 -- Grain: one row per `object_id`.
 -- Reads: `placed_objects`
 -- Access: internal
-{% import "geometry/box/shape.jinja" as shape %}
-with things as materialized (select object_id, image_key, {{ schema.BOUNDS | join(", ") }} from placed_objects)
+{% from "geometry/box/shape.jinja" import may_intersect %}
+{% set geometry = protocol.geometry %}
+{% import geometry.shape_macros as shape %}
+with things as materialized (
+    select object_id, image_key, {{ (schema.BOUNDS + geometry.measured_columns("objects")) | join(", ") }} from placed_objects
+),
 
-select own.object_id, max({{ shape.overlap("own", "other", protocol.geometry.edge) }}) as neighbour_overlap
-from things as own
-inner join things as other
-    on own.image_key = other.image_key and own.object_id != other.object_id and {{ shape.may_intersect("own", "other", protocol.geometry.edge) }}
-group by own.object_id
+touching as (
+{% call shape.compared("own.object_id", "own", "other", geometry.edge) %}
+    from things as own
+    inner join things as other
+        on own.image_key = other.image_key and own.object_id != other.object_id and {{ may_intersect("own", "other", geometry.edge) }}
+{% endcall +%}
+)
+
+select object_id, max(overlap) as neighbour_overlap from touching group by object_id

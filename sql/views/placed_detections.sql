@@ -4,16 +4,21 @@
 -- Access: internal
 {% from "geometry/box/shape.jinja" import bounds %}
 {% from "macros/views.jinja" import shared_columns with context %}
+{% set placing = data.placing("detections", protocol.geometry) %}
 with placed as (
     select
-        detections.* exclude ({{ (("class_key",) + data.detections.box_columns) | join(", ") }}),
+        detections.* exclude ({{ (("class_key",) + placing.replaced) | join(", ") }}),
         detections.class_key,
+{# A file without rows need not have the columns of the shape. #}
+{% for name in protocol.geometry.measured_columns("detections") if name not in data.detections.columns %}
+        null::{{ schema.OPTIONAL_COLUMNS.detections[name] }} as {{ name }},
+{% endfor %}
         images.image_id,
         images.image_rank,
         coalesce(images.image_row, 0) as image_row,
         images.image_width,
         images.image_height,
-        {{ bounds(data.placing("detections", protocol.geometry)) }}
+        {{ bounds(placing) }}
     from {{ "wide" if name == "full_detections" else "stored" }}_detections as detections
     inner join sized_images as images on detections.image_key = images.image_key
 )

@@ -4,16 +4,17 @@
 -- Access: internal
 {% from "geometry/box/shape.jinja" import bounds %}
 {% from "macros/views.jinja" import shared_columns with context %}
+{% set placing = data.placing("objects", protocol.geometry) %}
 with placed as (
     select
-        objects.* exclude ({{ (("image_key",) + data.objects.box_columns) | join(", ") }}),
+        objects.* exclude ({{ (("image_key",) + placing.replaced) | join(", ") }}),
 {% if "object_id" not in data.objects.columns %}
         objects.object_row as object_id,
 {% endif %}
         objects.image_key,
         images.image_width,
         images.image_height,
-        {{ bounds(data.placing("objects", protocol.geometry)) }}
+        {{ bounds(placing) }}
     from stored_objects as objects
     inner join sized_images as images on objects.image_key = images.image_key
 )

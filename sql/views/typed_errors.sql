@@ -5,14 +5,12 @@
 {% from "geometry/box/shape.jinja" import may_intersect %}
 {% set geometry = protocol.geometry %}
 {% import geometry.shape_macros as shape %}
-{% set measures_itself = geometry.measured_as == geometry.name %}
-{% set shape_columns = schema.BOUNDS + (geometry.columns if measures_itself else ()) %}
 {% set threshold = protocol.matching.thresholds[protocol.matching.primary_threshold] | literal %}
 {% set background = 0.1 | literal %}
 {% set in_pass = " and " ~ share.holds("image_key") %}
 with suspects as materialized (
     select
-        detection_id, image_key, class_key, score, {{ shape_columns | join(", ") }}, nearest_box_id, nearest_overlap
+        detection_id, image_key, class_key, score, {{ (schema.BOUNDS + geometry.measured_columns("detections")) | join(", ") }}, nearest_box_id, nearest_overlap
     from placed_detections
     -- TIDE gives a type even to what a crowd takes off the curve.
     where (verdict = 'fp'{{ " or reason = 'crowd'" if protocol.scoring.follows_tide }}){{ in_pass }}
@@ -24,7 +22,7 @@ things as (
         min(image_key) as image_key,
         list(class_key order by box_id) as class_keys,
         list(box_id order by box_id) as box_ids,
-{% for name in shape_columns %}
+{% for name in schema.BOUNDS + geometry.measured_columns("objects") %}
         min({{ name }}) as {{ name }}{{ "," if not loop.last }}
 {% endfor %}
     from placed_boxes
@@ -32,14 +30,16 @@ things as (
     group by object_id
 ),
 
-touching as (
-    select
+{% set pair_columns %}
         suspects.detection_id,
         {{ "1" if protocol.matching.class_agnostic else "list_position(things.class_keys, suspects.class_key)" }} as own_place,
-        things.box_ids[coalesce(own_place, 1)] as box_id,
-        {{ shape.overlap("suspects", "things", geometry.edge) }} as overlap
+        things.box_ids[coalesce(own_place, 1)] as box_id
+{%- endset %}
+touching as (
+{% call shape.compared(pair_columns, "suspects", "things", geometry.edge) %}
     from suspects
     inner join things on suspects.image_key = things.image_key and {{ may_intersect("suspects", "things", geometry.edge) }}
+{% endcall +%}
 ),
 
 best as (
@@ -60,7 +60,7 @@ typed as (
         suspects.image_key,
         suspects.class_key,
         suspects.score,
-{% if measures_itself %}
+{% if geometry.measures_itself %}
         best.own_overlap,
         best.own_box,
 {% else %}

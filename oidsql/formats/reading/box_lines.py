@@ -9,12 +9,14 @@ from pathlib import Path
 from oidsql.engine.relations import AllRows
 from oidsql.engine.step import Query, Step
 from oidsql.formats.reading.parsed import Lines, TextLines
+from oidsql.formats.reading.quadrilaterals import WrittenShape, with_quadrilaterals
 from oidsql.formats.reading.rows import BOX_FORMATS
 from oidsql.formats.reading.source import Reading, Source
 from oidsql.model.errors import OidsqlError, count
 
 # So many lines that could all be corners are corners: some width would be less than its left edge.
 ENOUGH_CORNERS = 20
+CORNER_NUMBERS = 8
 _FORMS = {"cxcywh": "centre x, centre y, width, height", "xyxy": "corners", "xywh": "left, top, width, height"}
 # By the place of the box's first value among the numbers.
 _SCORES = {1: "the score last (--predictions-format yolo)", 2: "the score second (--predictions-format text)"}
@@ -71,6 +73,12 @@ class BoxLines(TextLines):
         self.table = self.kept = reading.db.unique("box_lines")
         reading.db.store(self.table, NumberedLines(self.select, names, 4 + has_score))
 
+    def with_corners(self, rows: Query, units: str) -> Source:
+        """`rows` have the lines' `numbers`, of which the first eight are an oriented box."""
+        source, kept = Source(self, rows, units=units), ["image_id", "label", *["score"] * self.has_score]
+        with_quadrilaterals(source, [WrittenShape(f"numbers[:{CORNER_NUMBERS}]")], kept, "a corner")
+        return source
+
     def place(self, file_index: int, line: int) -> str:
         return f"{self.paths[file_index]}, line {line}"
 
@@ -96,7 +104,17 @@ class Layout:
         seen_units = "pixels" if self.seen["large"] * 2 > self.seen["lines"] else "fractions"
         self.units = (options.units if has_score else None) or seen_units
 
+    @property
+    def has_corners(self) -> bool:
+        """Whether oriented boxes are wanted, and the lines hold them. Each is also a polygon of four points."""
+        sizes = set(self.seen["sizes"])
+        if self.lines.reading.is_oriented and CORNER_NUMBERS in sizes and len(sizes) > 1:
+            raise self._wrong_length(sizes - {CORNER_NUMBERS})
+        return self.lines.reading.is_oriented and sizes <= {CORNER_NUMBERS}
+
     def source(self) -> Source:
+        if self.has_corners:
+            return self.lines.with_corners(LineBoxes(self.lines.table, has_score=self.has_score), self.units)
         polygons, first, form = self.long_lines(), 1, "cxcywh"
         if self.units == "pixels" and self.seen["lines"]:
             first, form = self._in_pixels()
@@ -130,6 +148,7 @@ class Layout:
                     f"{self.lines.locate(1)} has {size + self.has_score + 1} values, like every line, so it may be a "
                     f"box with keypoints or a polygon.\nPass {self.flag} cxcywh if the box comes first, or {self.flag} "
                     f"xyxy for the corners around a polygon.{' The score must be last (save_conf).' * self.has_score}"
+                    f"{' For oriented boxes, pass --protocol coco-obb.' * (size == CORNER_NUMBERS)}"
                 )
         if (
             len(sizes) == 2
@@ -146,6 +165,7 @@ class Layout:
         row = self.db.row(OddLine(self.lines.table, [size + self.has_score for size in sizes]))
         numbers, wanted = row["numbers"], "a class, a score and" if self.has_score else "a class and"
         advice = "Correct or remove the line."
+        shape = "eight numbers of an oriented box" if self.lines.reading.is_oriented else "four numbers of a box"
         if re.search(r"\d[,;|]|[,;|] ?[-.\d]", row["label"]):
             return OidsqlError(
                 f"{self.lines.place(row['file_index'], row['line'])} has commas, semicolons or bars among its values, "
@@ -163,7 +183,7 @@ class Layout:
             advice += " If a class name ends in a number, list the names with --classes."
         return OidsqlError(
             f"{self.lines.place(row['file_index'], row['line'])} has {count(numbers + 1, 'value')}, the first being "
-            f"{row['label'][:60]!r}, but should hold {wanted} the four numbers of a box.\n{advice}"
+            f"{row['label'][:60]!r}, but should hold {wanted} the {shape}.\n{advice}"
         )
 
     def _in_pixels(self) -> tuple[int, str]:

@@ -264,6 +264,8 @@ def with_box_format(source: Source, box_format: str | None) -> Source:
         raise OidsqlError(f"There is no box format {box_format!r}. Choose from: {', '.join(BOX_FORMATS)}.")
     if source.box_format is None:
         raise OidsqlError(f"{source.origin.name} has no boxes, so --box-format does not apply.")
+    if "quadrilateral" in source.columns:
+        raise OidsqlError(f"{source.origin.name} has oriented boxes, so a box format does not apply. Leave it out.")
     stored, order = BOX_FORMATS[box_format]
     given = BOX_COLUMNS[source.box_format]
     moves = {name: given[place] for name, place in zip(BOX_COLUMNS[stored], order, strict=True)}

@@ -30,6 +30,8 @@ class Reading(Value, frozen=True):
     options: Inputs = msgspec.field(default_factory=lambda: Inputs(None))
     # The names in --classes, once it is read.
     class_names: list[str] = msgspec.field(default_factory=list)
+    # Whether oriented boxes are wanted of a file that can also be read as upright ones.
+    is_oriented: bool = False
 
 
 class Attributes(Value, frozen=True):

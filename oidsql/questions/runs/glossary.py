@@ -74,13 +74,14 @@ overlap: The similarity of the match, or else the best one within the class: IoU
 parents: The labels of the classes directly above it
 per_image: The number in one image
 phrase_ap: AP of the boxes that enclose each relationship
-pixel_area: Width times height, in pixels
+pixel_area: Width times height, or the area of an oriented box or a segment, in pixels
 precision: Hits over judged detections
 precision_low: The lower end of Wilson's 95% interval for the precision
 predicted_label: The id of the class that was predicted
 predicted_name: The name of the class that was predicted
 prediction_id: The row of the file that the detection came from, where one row gives several
 present: Images in which the class was verified present
+quadrilateral: x and y of each corner of an oriented box, in the units of its file
 range: The size range, or OmniLabel's group, or the relationship matching
 reason: The rule that decided the verdict
 recall: Hits over boxes that count, at the one threshold that the views show
@@ -105,6 +106,7 @@ value: The figure's value; null without ground truth
 verdict: tp, fp or ignored for a detection; found, missed or ignored for a box
 verified_share: Share of the images in which the class was verified either way
 width: The image's width in pixels
+written_angle: The fifth number of an oriented box
 x_max: Right edge
 x_max_2: Right edge of a relationship's object
 x_min: Left edge: in pixels if the protocol or either input uses pixels, else a fraction of the image

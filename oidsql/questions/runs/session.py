@@ -19,6 +19,7 @@ from oidsql.engine.workspace import Workspace
 from oidsql.geometry.box import Box
 from oidsql.model.errors import OidsqlError, QueryError
 from oidsql.model.options import Resources
+from oidsql.model.protocol import Protocol
 from oidsql.model.results import Results, Row
 from oidsql.questions.runs.catalog import public_views, view_named
 from oidsql.questions.runs.views import OtherRows, Ranked, StoredColumns, TypedErrors, View, definition
@@ -42,14 +43,18 @@ def _read_by(step: Step, text: str) -> set[str]:
     return {name for name in step.reads if name in code}
 
 
+def _as_written(protocol: Protocol) -> Protocol:
+    """A dataset's shapes are shown in their own units."""
+    geometry = protocol.geometry
+    return protocol.replace(geometry=type(geometry)() if geometry.measures_itself else Box())
+
+
 class Session:
     def __init__(self, folder: Folder, resources: Resources, shared: tuple[Workspace, Database] | None = None) -> None:
         """With `shared`, it works in that workspace, on that connection."""
         self.folder, self.data = folder.whole(), folder.dataset
         # Of a dataset's protocol, only the geometry is used.
-        self.protocol = (
-            stored_results(folder).protocol if folder.is_run else stored_protocol(folder).replace(geometry=Box())
-        )
+        self.protocol = stored_results(folder).protocol if folder.is_run else _as_written(stored_protocol(folder))
         self.workspace = shared[0] if shared else Workspace(resources)
         self.db, self.scratch = shared[1] if shared else self.workspace.db, self.workspace.scratch
         self.detection_shares = shares(self.data.detections.rows, BYTES_PER_DETECTION, self.db.memory)
