@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 from oidsql.api import run as runs
 from oidsql.api.answer import Answer
 from oidsql.api.keywords import in_turn, takes, turn
+from oidsql.api.rule_changes import rule_changes
 from oidsql.engine.step import Step
 from oidsql.model.options import Option, Options, Several
 from oidsql.questions.runs.clusters import ClusterBy
 from oidsql.questions.runs.comparison import Pair
 from oidsql.questions.runs.intervals import Evidence
 from oidsql.questions.runs.slices import Selection
+from oidsql.scoring.bridges import can_bridge
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -41,6 +43,7 @@ class Comparison:
         self._evidence = intervals.evidence(None)
         self._config: Config | None = None
         self._has_images = False
+        self._rule_changes: Step | None = None
         with turn(self):
             self._made = Pair(a.tables(), b.tables())
         #: False for two protocols, or two sets of options, on the same inputs. Only verdicts can then be compared.
@@ -85,6 +88,23 @@ class Comparison:
 
     def changed_verdicts(self) -> Answer:
         return self._answer(Pair.verdicts)
+
+    @property
+    def has_rules(self) -> bool:
+        """Whether the runs differ in rules that can be changed one at a time."""
+        return not self.is_same_protocol and can_bridge(self._made.a.protocol) and can_bridge(self._made.b.protocol)
+
+    def _rules(self, pair: Pair) -> Step:
+        self._rule_changes = self._rule_changes or rule_changes(pair, self.a.resources)
+        return self._rule_changes
+
+    def changed_rules(self) -> Answer:
+        return self._answer(self._rules)
+
+    @property
+    def rules(self) -> "pa.Table":
+        """For two protocols on the same inputs: how the headline figure moves as each of A's rules becomes B's."""
+        return self.changed_rules().to_arrow()
 
     @property
     def difference(self) -> float | None:
@@ -141,7 +161,8 @@ class Comparison:
 
         own = self if config is None else self.configured(config)
         settings, asked = own._config or Config(), Selection(**selection)
-        return write_comparison(own._pair(), Path(path), settings, asked, own._evidence, has_images=own._has_images)
+        pair, rules = own._pair(), self._rules(own._pair()) if self.has_rules else None
+        return write_comparison(pair, Path(path), settings, asked, own._evidence, rules, has_images=own._has_images)
 
 
 @takes(Intervals)

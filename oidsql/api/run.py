@@ -41,7 +41,7 @@ class Run:
     """Made by `oidsql.evaluate` or `oidsql.open`. Tables come back as Arrow; undefined figures are None."""
 
     def __init__(self, source: Folder | Evaluation, resources: Resources, class_rows: list[Row] | None = None) -> None:
-        self._resources = resources
+        self.resources = resources
         self._folder = source if isinstance(source, Folder) else None
         self._evaluation = None if isinstance(source, Folder) else source
         self._session: Session | None = None
@@ -110,7 +110,7 @@ class Run:
             assert self._evaluation
             self._folder = write_privately(self._evaluation)
             self._evaluation.workspace.db.close()
-        self._session = self._session or Session(self._folder, self._resources)
+        self._session = self._session or Session(self._folder, self.resources)
         return self._session
 
     @property
@@ -153,7 +153,7 @@ class Run:
         """Precision, recall and F1 over all classes, in words, for a detector without scores."""
         from oidsql.scoring.notices import plain_figures
 
-        with Workspace(self._resources) as workspace:
+        with Workspace(self.resources) as workspace:
             return plain_figures(workspace.db, self.counts)
 
     def figures_sql(self) -> str:
@@ -168,7 +168,7 @@ class Run:
             return self._ask_alone(question)
         from oidsql.questions.runs.comparison import Pair
 
-        other = as_run(question.other_run, self._resources)
+        other = as_run(question.other_run, self.resources)
         with turn(self, other):
             session = self.tables()
             rows = session.kept(question.step_between(Pair(session, other.tables())))
@@ -180,7 +180,7 @@ class Run:
         if self._results and (other := question.rematches_under(self._results.protocol)):
             from oidsql.api.working import evaluate_again
 
-            asked = Run(evaluate_again(session.folder, other, self._resources), self._resources)
+            asked = Run(evaluate_again(session.folder, other, self.resources), self.resources)
             session = asked.tables()
         rows = session.kept(question.step(session)) if question.is_gated else question.step(session)
         failures = question.gate(session, rows) if question.is_gated else []
@@ -277,7 +277,7 @@ class Run:
 
     def __reduce__(self) -> tuple[Any, ...]:
         self._need_only_folder("cannot be sent to another", self.path)
-        return Run, (self._folder, self._resources)
+        return Run, (self._folder, self.resources)
 
     def __enter__(self) -> Run:
         return self

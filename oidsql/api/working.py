@@ -176,8 +176,12 @@ def write_privately(evaluation: Evaluation) -> Folder:
     return Folder(folder)
 
 
-def evaluate_again(folder: Folder, protocol: Protocol | None, resources: Resources) -> Evaluation:
+def evaluate_again(
+    folder: Folder, protocol: Protocol | None, resources: Resources, *, explains: bool = True
+) -> Evaluation:
     """The same images of a stored run, under its own rules or under another protocol's."""
     choices = Choices(sample=folder.manifest.options.get("sample"))
     with Progress(is_wanted=False) as progress:
-        return evaluate_inputs(Inputs(folder.root), protocol, choices, resources, progress, doubts="ignore")
+        return evaluate_inputs(
+            Inputs(folder.root), protocol, choices, resources, progress, explains=explains, doubts="ignore"
+        )

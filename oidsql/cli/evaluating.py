@@ -14,10 +14,6 @@ from oidsql import api
 from oidsql.cli import options, output
 
 
-def _figure(value: float | None) -> str:
-    return "undefined" if value is None else f"{value:.4f}"
-
-
 def describe(run: api.Run) -> str:
     counts, protocol = run.counts, run.results.protocol
     limits, overlap = protocol.matching.thresholds, protocol.geometry.overlap_name
@@ -40,7 +36,7 @@ def describe(run: api.Run) -> str:
         "Detections": f"{counts['detections']:,} read; {counts['tp'] + counts['fp']:,} judged ({counts['tp']:,} right, "
         f"{counts['fp']:,} wrong); {counts['ignored']:,} ignored{reasons}",
     }
-    headline = click.style(f"{run.headline_name} {_figure(run.headline)}", bold=True)
+    headline = click.style(f"{run.headline_name} {output.figure(run.headline)}", bold=True)
     others = [(name, value) for name, value in run.summary.items() if name != run.headline_name]
     return "\n".join(
         [
@@ -66,7 +62,7 @@ def class_table(run: api.Run) -> str:
         row["ap"] is None for row in rows
     )
     if len((matching := run.results.protocol.matching).thresholds) > 1:
-        notes.append(f"The counts, precision and recall are at {matching.thresholds[matching.primary_threshold]:g}.")
+        notes.append(f"The counts, precision and recall are of all scores, at {matching.primary_overlap:g}.")
     return "\n".join([output.table(names, ([row[name] for name in names] for row in rows)), *notes, "", ""])
 
 
@@ -144,9 +140,8 @@ def demo(out: str) -> None:
         return shlex.quote(str(Path(out) / name))
 
     click.echo(class_table(baseline) + describe(baseline))
-    click.echo(
-        f"\nThat is the baseline detector, on synthetic data. The improved one scores {_figure(improved.headline)}."
-    )
+    better = output.figure(improved.headline)
+    click.echo(f"\nThat is the baseline detector, on synthetic data. The improved one scores {better}.")
     click.echo(f"Open the report: {path('report.html')}\n\nThen try:")
     for command in (
         f"slice {path('baseline')} --by weather",

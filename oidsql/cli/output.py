@@ -106,3 +106,7 @@ def warn_of_subset(run: api.Run | api.Runs) -> None:
         warn(f"{name} is a subset of the images, and small subsets read high." for name in run.subsets)
     elif run.is_subset:
         warn([f"This run is a subset of {run.counts['images']:,} images, and small subsets read high."])
+
+
+def figure(value: float | None) -> str:
+    return "undefined" if value is None else f"{value:.4f}"

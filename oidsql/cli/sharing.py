@@ -40,6 +40,15 @@ def _print_comparison(comparison: api.Comparison, selection: api.Selection) -> N
     )
 
 
+def _print_rules(comparison: api.Comparison) -> None:
+    output.show(comparison.changed_verdicts())
+    figures = [
+        f"{run.headline_name} {output.figure(run.headline)} ({run.protocol})" for run in (comparison.a, comparison.b)
+    ]
+    click.echo(f"\nFrom {figures[0]} to {figures[1]}, with one more rule changed in each row:")
+    output.show(comparison.changed_rules())
+
+
 @options.command()
 @click.argument("run_a")
 @click.argument("run_b")
@@ -47,6 +56,7 @@ def _print_comparison(comparison: api.Comparison, selection: api.Selection) -> N
 @options.of(api.Intervals)
 @options.late_images
 @click.option("--objects", is_flag=True, help="List the objects gained and lost instead.")
+@click.option("--rules", is_flag=True, help="For two protocols, give only how each rule moves the figure.")
 @click.option(
     "--max-drop",
     type=float,
@@ -57,10 +67,12 @@ def _print_comparison(comparison: api.Comparison, selection: api.Selection) -> N
 @options.rows_output
 @options.of(api.Resources)
 def compare(run_a: str, run_b: str, max_drop: float | None, report: str | None, **given: Any) -> None:
-    """RUN_B minus RUN_A: overall, by class and by slice. For two protocols, the verdicts that changed."""
+    """RUN_B minus RUN_A: overall, by class and by slice. For two protocols, the rules and verdicts that differ."""
     selection, limits = api.Selection.among(options.typed(given)), api.Resources.among(given).fields()
     if selection and given["objects"]:
         raise click.UsageError("--objects lists every changed object, so it cannot go with a slice.")
+    if selection or given["objects"]:
+        options.refuse("with a slice or --objects", "rules")
     if not report:
         options.refuse("without --report", "config")
     if not report and not selection.has_expressions and given["cluster_by"] is None:
@@ -75,7 +87,11 @@ def compare(run_a: str, run_b: str, max_drop: float | None, report: str | None, 
         if report:
             comparison.report(report, **selection.fields())
         printing = given["output_format"], given["out"]
-        if given["objects"] or not (comparison.is_same_protocol or selection):
+        if given["rules"]:
+            output.show(comparison.changed_rules(), *printing)
+        elif comparison.has_rules and output.is_table(*printing) and not (given["objects"] or selection):
+            _print_rules(comparison)
+        elif given["objects"] or not (comparison.is_same_protocol or selection):
             output.show(comparison.changed_objects() if given["objects"] else comparison.changed_verdicts(), *printing)
         elif output.is_table(*printing):
             _print_comparison(comparison, selection)

@@ -94,6 +94,10 @@ class Dataset(Value, frozen=True):
         return self.truth_format in ("coco", "lvis", "omnilabel")
 
     @property
+    def has_yolo_labels(self) -> bool:
+        return self.truth_format in ("yolo", "ultralytics", "darknet")
+
+    @property
     def has_mask_rows(self) -> bool:
         return "is_mask_row" in self.objects.columns
 

@@ -1,6 +1,7 @@
 """What a protocol can choose. `scoring/protocols.py` makes the choices; the templates in `sql/` act on them."""
 
 import math
+import struct
 from typing import Any, Literal, Self
 
 from oidsql.model.geometry import Geometry
@@ -56,6 +57,8 @@ class Judging(Value, frozen=True):
     # The first flag that is set on an object gives its kind; an object with none is ordinary.
     kinds: tuple[tuple[Flag, Kind], ...] = ()
     group_weight: float = 0.0
+    # Whether the objects are those that Ultralytics' loader is given: none with a kind, and none twice.
+    simplifies_truth: bool = False
 
     @property
     def needs_labels(self) -> bool:
@@ -103,6 +106,8 @@ class Matching(Value, frozen=True):
     class_agnostic: bool = False
     match_ties: tuple[Tie, ...] = ("detection_id",)
     last_box_wins: bool = False
+    # Whether scores and thresholds are first rounded to 32 bits.
+    single_precision: bool = False
 
     @property
     def has_groups(self) -> bool:
@@ -122,6 +127,8 @@ class Matching(Value, frozen=True):
     def least_overlaps(self) -> list[float]:
         """For each threshold, the lowest overlap that passes it."""
         passing = (min(threshold, self.highest_threshold) for threshold in self.thresholds)
+        if self.single_precision:
+            passing = (struct.unpack("f", struct.pack("f", threshold))[0] for threshold in list(passing))
         if self.above_threshold:
             return [math.nextafter(overlap + self.tolerance, 2) for overlap in passing]
         return [max(overlap - self.tolerance, math.ulp(0)) for overlap in passing]
@@ -138,6 +145,10 @@ class Matching(Value, frozen=True):
     def primary_threshold(self) -> int:
         """The position of the threshold that the views show."""
         return self.threshold_index(PRIMARY_THRESHOLD) or 0
+
+    @property
+    def primary_overlap(self) -> float:
+        return self.thresholds[self.primary_threshold]
 
     @property
     def primary_ranges(self) -> list[int]:
@@ -171,11 +182,12 @@ class Matching(Value, frozen=True):
 class Figure(Value, frozen=True):
     """A named number: a mean over thresholds and, unless pooled, over the classes that have ground truth.
 
-    A "harmonic" or "weighted" one is made of its `parts`, each with a weight.
+    A "harmonic" or "weighted" one is made of its `parts`, each with a weight. The two "best" ones are at the one score
+    at which the classes' mean F1 is highest.
     """
 
     name: str
-    measure: Literal["ap", "recall", "corloc", "harmonic", "weighted"] = "ap"
+    measure: Literal["ap", "recall", "corloc", "best_precision", "best_recall", "harmonic", "weighted"] = "ap"
     range: int = 0
     threshold: float | None = None
     cap: int | None = None
@@ -186,6 +198,14 @@ class Figure(Value, frozen=True):
     @property
     def plain(self) -> "list[Figure]":
         return [part for part, _ in self.parts] or [self]
+
+    @property
+    def is_at_best_f1(self) -> bool:
+        return self.measure in ("best_precision", "best_recall")
+
+    @property
+    def can_be_sliced(self) -> bool:
+        return self.measure != "corloc" and not self.is_at_best_f1
 
     @property
     def found_column(self) -> str:
@@ -205,6 +225,8 @@ class Scoring(Value, frozen=True):
     pool_ties: tuple[Tie, ...] = ("detection_id",)
     interpolation: Literal["all_points", "sampled", "none"] = "all_points"
     recall_points: tuple[float, ...] = ()
+    # The trapezoid rule gives the first and the last point half the weight. The last must then be beyond reach.
+    is_trapezoid: bool = False
     pools_empty_classes: bool = True
     has_class_figures: bool = True
     recall_scope: Literal["pair_key", "image_key"] = "pair_key"
@@ -214,6 +236,15 @@ class Scoring(Value, frozen=True):
     @property
     def headline(self) -> Figure:
         return next((figure for figure in self.figures if figure.name == self.headline_name), self.figures[0])
+
+    @property
+    def point_weights(self) -> int:
+        """The sum of the recall points' weights."""
+        return len(self.recall_points) - self.is_trapezoid
+
+    @property
+    def top_ap(self) -> float:
+        return 1 - 0.5 / self.point_weights if self.is_trapezoid else 1.0
 
     @property
     def plain_figures(self) -> list[Figure]:

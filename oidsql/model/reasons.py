@@ -30,6 +30,8 @@ EXCLUSIONS = {
     "class not listed": "Its class is not in the list of classes.",
     "unknown image": "Its image is not in the ground truth.",
     "outside the subset": "Its image is not in the image list or the sample.",
+    "dropped kind": "The protocol leaves out crowds, groups and difficult boxes, so a detection of one is false.",
+    "repeated box": "An earlier box of its class has the same corners.",
 }
 EXPLANATIONS = OUTCOMES | EXCLUSIONS
 REASONS = tuple(EXPLANATIONS)

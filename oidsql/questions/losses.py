@@ -95,4 +95,5 @@ class Losses(Question, frozen=True):
         rows = "Over all rows" if self.where is None else "With the rows that --where leaves out"
         if self.later_run is not None:
             return f"{rows}, the differences add up to the later run's {name} less the earlier's."
-        return f"{rows}, ap_loss adds up to 1 - {name}. It is a share of that, not the gain from one repair."
+        top = session.protocol.scoring.top_ap
+        return f"{rows}, ap_loss adds up to {top:g} - {name}. It is a share of that, not the gain from one repair."

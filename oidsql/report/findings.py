@@ -93,6 +93,4 @@ def baseline_name(run: Results) -> str:
     matching, scoring = run.protocol.matching, run.protocol.scoring
     if len(matching.thresholds) == 1 and not scoring.headline.parts:
         return scoring.headline.name
-    return (
-        f"{'mAP' if scoring.has_class_figures else 'pooled AP'} at {matching.thresholds[matching.primary_threshold]:g}"
-    )
+    return f"{'mAP' if scoring.has_class_figures else 'pooled AP'} at {matching.primary_overlap:g}"

@@ -26,8 +26,8 @@ def number(value: object, digits: int = 3) -> str:
     return str(value)
 
 
-def signed(value: float | None) -> str:
-    return number(value) if value is None or value < 0 else f"+{number(value)}"
+def signed(value: float | None, digits: int = 3) -> str:
+    return "+" * (value is not None and value >= 0) + number(value, digits)
 
 
 def markdown(value: object) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from oidsql.engine import database
 from oidsql.engine.relations import AllRows
+from oidsql.engine.step import Step
 from oidsql.formats.reading.files import Files
 from oidsql.model.errors import OidsqlError
 from oidsql.model.options import Several, several
@@ -116,8 +117,16 @@ def write_run(
 
 
 def write_comparison(
-    pair: Pair, path: Path, config: Config, asked: Selection, evidence: Evidence, *, has_images: bool
+    pair: Pair,
+    path: Path,
+    config: Config,
+    asked: Selection,
+    evidence: Evidence,
+    rules: Step | None,
+    *,
+    has_images: bool,
 ) -> Path:
+    """`rules` splits the gap between two protocols, if it can be split."""
     is_short, has_figures = is_markdown(path), pair.is_same_protocol or bool(asked)
     possible = [
         "tables",
@@ -151,6 +160,7 @@ def write_comparison(
     }
     if not has_figures:
         context |= {"overall": None, "verdicts": content.ask(pair.a, pair.verdicts())}
+        context["rules"] = pair.a.rows(rules) if rules else []
     else:
         is_class_table = asked == Selection(per_class=True) and "classes" in sections and not is_short
         wanted = [SliceSpec.of(asked)] if asked and not is_class_table else []

@@ -15,7 +15,16 @@ from oidsql.model.protocol import Protocol
 from oidsql.model.results import Scores
 from oidsql.scoring.plan import Plan, RankingTask
 from oidsql.scoring.ranking import Ranking
-from oidsql.scoring.steps import ClassCurves, ClassMetrics, Counts, RankedHits, Summary, SummaryWithTallies, TiedHits
+from oidsql.scoring.steps import (
+    BestF1,
+    ClassCurves,
+    ClassMetrics,
+    Counts,
+    RankedHits,
+    Summary,
+    SummaryWithTallies,
+    TiedHits,
+)
 
 # Among more detections and classes than these, every eighth class stands for all in the count of tied scores.
 MANY_DETECTIONS, MANY_CLASSES, STRIDE = 1_000_000, 100, 8
@@ -62,6 +71,9 @@ def score(db: Database, plan: Plan, workers: Threads, matched: list[dict[str, An
     tasks = [*([None] if scoring.is_pooled else []), *(plan.ranking_tasks if scoring.has_class_figures else [])]
     steps = [_steps(plan, left, task, ranges) for task in tasks for ranges in _ranges(plan, len(tasks))]
     ranked = workers.run("Ranking", _rank, steps, plan.workers)
+    if any(figure.is_at_best_f1 for figure in scoring.figures):
+        outcomes = outputs.relation_of(left, None) if plan.on_disk else outputs.relation(left)
+        db.table("best_f1", BestF1(outcomes, protocol.matching))
     if plan.keeps_outcomes:
         db.view("all_outcomes", AllRows(outputs.relation(left)), shared=True)
     else:

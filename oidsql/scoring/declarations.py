@@ -71,6 +71,12 @@ def _rules(protocol: Protocol) -> dict[str, object]:
             part.cap is None or (part.cap >= 1 and part.measure == "recall" and part.threshold is None)
             for part in parts
         ),
+        "the trapezoid rule needs recall points from just above 0 to just above 1": not scoring.is_trapezoid
+        or (scoring.interpolation == "sampled" and len(points) > 1 and points[0] > 0 and points[-1] > 1),
+        "the figures at the best F1 need class figures and no groups": not any(part.is_at_best_f1 for part in parts)
+        or (scoring.has_class_figures and not judging.group_weight),
+        "the headline must be a figure that can be sliced": not names or not scoring.headline.is_at_best_f1,
+        "CorLoc goes by upright boxes": not scoring.has_corloc or protocol.geometry.measured_as == "box",
         "recall_points must go from 0 to 1 in equal steps": scoring.interpolation != "sampled"
         or (len(points) > 1 and all(abs(at - place / (len(points) - 1)) < 1e-6 for place, at in enumerate(points))),
     }

@@ -16,6 +16,7 @@ from oidsql.model.results import Scores
 LOW_COVERAGE = 0.75
 CUT_OFF_SCORE = 0.2
 NOTABLE_TIES = 0.02
+_SIMPLIFIED = ("dropped kind", "repeated box")
 
 
 class ExcludedClasses(Step, frozen=True):
@@ -79,7 +80,7 @@ def _truth(db: Database, data: Dataset, protocol: Protocol, tallies: Mapping[str
             "As in the reference, the box then stays "
             "beside the mask and forgives one poor detection, which raises AP."
         )
-    for reason in ("class not listed", "unknown image", "outside the label space", "flat box"):
+    for reason in ("class not listed", "unknown image", "outside the label space", "flat box", *_SIMPLIFIED):
         if rows := tallies.get(f"boxes: {reason}"):
             yield f"{count(rows, 'box')} left out of the metric: {reason}."
     if judging.judges == "all":

@@ -63,6 +63,8 @@ def matching_steps(plan: Plan, task: MatchingTask, *, explains: bool) -> list[En
             Boxes(task.objects, placing, expands_boxes, plan.most_copies, pair_key, geometry, judging, matching),
         ),
         # Filter.
+        *[AsTable("boxes", Shapes("filter/simplified_boxes", data, geometry, judging, matching))]
+        * judging.simplifies_truth,
         *[keep_verified("verified", Verified(verified, labels, expands_labels, pair_key, matching))]
         * (judging.needs_labels or explains),
         *(AsTable("boxes", Chosen(file)) for file in restrictions),
@@ -104,6 +106,7 @@ def candidates(plan: Plan, detections: str, images: str) -> Candidates:
         data.pair_key(protocol.matching.class_agnostic),
         data.packed(protocol.matching.match_ties),
         judging,
+        protocol.matching,
         plan.excludes_images,
         plan.excludes_classes,
         may_be_flat=judging.drops == "flat" and has_flat,

@@ -1,5 +1,7 @@
 """Every protocol, as a declaration over the shared steps."""
 
+import math
+
 from oidsql.geometry.box import Box
 from oidsql.geometry.box_pair import BoxPair
 from oidsql.geometry.keypoints import Keypoints
@@ -219,6 +221,29 @@ COCO_KEYPOINTS = COCO_BBOX.replace(
     ranges=(_ALL, _MEDIUM, _LARGE),
 )
 
+ULTRALYTICS = Protocol(
+    name="ultralytics",
+    title="Ultralytics' validator",
+    geometry=Box(needs_pixels=True, has_single_overlap=True),
+    judging=Judging(kinds=COCO_BBOX.judging.kinds, simplifies_truth=True),
+    matching=Matching(matches="greedy", thresholds=tuple(step / 20 for step in range(10, 20)), single_precision=True),
+    scoring=Scoring(
+        figures=(
+            Figure("precision", "best_precision"),
+            Figure("recall", "best_recall"),
+            Figure("mAP50", threshold=0.5),
+            Figure("mAP75", threshold=0.75),
+            Figure("mAP50-95"),
+        ),
+        headline_name="mAP50-95",
+        rank_ties=("image_rank", "detection_id"),
+        interpolation="sampled",
+        # A point is reached only by a recall above it, so the last never is.
+        recall_points=tuple(math.nextafter(point, 2) for point in COCO_BBOX.scoring.recall_points),
+        is_trapezoid=True,
+    ),
+)
+
 LVIS_BBOX = COCO_BBOX.replace(
     name="lvis-bbox",
     title="LVIS, boxes",
@@ -283,7 +308,7 @@ PROTOCOLS = {
         *(OID_CHALLENGE, OID_V2, OID_SEG, OID_LABELS, VRD),
         *(VOC, VOC_WEIGHTED, VOC_2007, VOC_2012),
         *(COCO_BBOX, COCO_SEGM, COCO_KEYPOINTS, COCO_OBB),
-        *(DOTA, DOTA_ALL_POINTS),
+        *(DOTA, DOTA_ALL_POINTS, ULTRALYTICS),
         *(LVIS_BBOX, LVIS_SEGM, LVIS_FIXED_BBOX, LVIS_FIXED_SEGM, OMNILABEL),
     )
 }

@@ -77,6 +77,11 @@ class Ranking(Value, frozen=True):
         return self.protocol.scoring.recall_points if self.protocol.scoring.interpolation == "sampled" else ()
 
     @property
+    def recall_axis(self) -> str:
+        """The SQL of the reach of a curve that finds everything."""
+        return str(self.protocol.scoring.point_weights) if self.points else "total"
+
+    @property
     def steps(self) -> str | None:
         """The template that merges hits into steps, unless each is a step."""
         return "rank/sampled_steps.jinja" if self.points else "rank/bounded_steps.jinja" if self.resolution else None

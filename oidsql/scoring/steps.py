@@ -31,7 +31,7 @@ class Verified(Chosen, frozen=True):
 
 
 class Shapes(Chosen, frozen=True):
-    """One of a geometry's own steps, on `boxes` or `candidates`."""
+    """A step that changes or checks the shapes of `boxes` or `candidates`."""
 
     data: Dataset
     geometry: Geometry
@@ -48,6 +48,7 @@ class Candidates(Step, frozen=True):
     pair_key: PackedKey
     match_ties: PackedKey
     judging: Judging
+    matching: Matching
     # A test or a join that no row can fail is left out.
     excludes_images: bool
     excludes_classes: bool
@@ -145,6 +146,12 @@ class TiedHits(Step, frozen=True):
     template = "metrics/tied_hits"
     outcomes: str
     stride: int
+
+
+class BestF1(Step, frozen=True):
+    template = "metrics/best_f1"
+    outcomes: str
+    matching: Matching
 
 
 class RankedHits(Step, frozen=True):

@@ -2,7 +2,7 @@
 -- nothing with it: every order here is a window's own, which SQL guarantees.
 -- Grain: one row.
 -- Reads: `stored_curves`, `stored_boxes`, `stored_detections`, `stored_images`
-{% from "macros/scoring.jinja" import packed %}
+{% from "macros/scoring.jinja" import packed, ranked_score %}
 {% set curve = "-1" if is_pool else "class_key" %}
 {% set first = range_index * matching.thresholds | length %}
 {% set weight = judging.group_weight | literal %}
@@ -20,7 +20,7 @@ totals as (
 
 judged as (
     select
-        {{ curve }} as curve, class_key, detection_id, score, hit_lanes, miss_lanes, image_rank,
+        {{ curve }} as curve, class_key, detection_id, {{ ranked_score(matching) }} as score, hit_lanes, miss_lanes, image_rank,
         coalesce(image_row, 0) as image_row,
         reason = 'group hit' as is_group_hit
     from stored_detections
@@ -80,8 +80,10 @@ areas as (
         curve as class_key,
         threshold_index,
 {% if scoring.interpolation == "sampled" %}
-        sum(best * len(list_filter({{ scoring.recall_points | literal }}, lambda point: point > recall_before and point <= recall)))
-        / {{ scoring.recall_points | length }} as ap
+        sum(best * (
+            len(list_filter({{ scoring.recall_points | literal }}, lambda point: point > recall_before and point <= recall))
+            - if({{ scoring.is_trapezoid | literal }} and recall_before < 0, 0.5, 0)
+        )) / {{ scoring.point_weights }} as ap
 {% else %}
         sum(best * weight / total) as ap
 {% endif %}

@@ -5,10 +5,10 @@
 -- Reads: the task's detections and images, `scope_classes`, and the cuts of the cap, if it is exceeded
 {% from "geometry/box/shape.jinja" import bounds %}
 {% import shape_macros as shape %}
-{% from "macros/scoring.jinja" import packed %}
+{% from "macros/scoring.jinja" import packed, ranked_score %}
 with placed as (
     select
-        detections.* exclude ({{ (("score",) + placing.replaced) | join(", ") }}), score, image_rank, image_row,
+        detections.* exclude ({{ (("score",) + placing.replaced) | join(", ") }}), {{ ranked_score(matching) }} as score, image_rank, image_row,
         {{ bounds(placing) }},
         {{ packed(pair_key, "detections.") }} as pair_key,
         {{ packed(match_ties, "detections.") }} as tie,

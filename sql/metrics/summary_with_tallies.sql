@@ -1,6 +1,7 @@
--- summary: the figures, where some are no plain mean of curves: recall under a lower cap, CorLoc, and blends.
+-- summary: the figures, where some are no plain mean of curves: recall under a lower cap, CorLoc, blends, and those
+-- at the best F1.
 -- Grain: one row.
--- Reads: `class_curves`, `tallies`, `input_classes`
+-- Reads: `class_curves`, `tallies`, `input_classes`, `best_f1`
 {% from "macros/figures.jinja" import corloc, figure_value %}
 with by_class as (
     select

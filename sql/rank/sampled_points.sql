@@ -27,7 +27,7 @@ targets as (
 
 first_hits as (
     select curve, reach, score
-    from (select curve, {{ points_reached("found / total", ranking.points) }} as reach, min(place) as place from precisions group by all) as firsts
+    from (select curve, {{ points_reached("found / total", ranking.protocol.scoring) }} as reach, min(place) as place from precisions group by all) as firsts
     inner join (select place, score from numbered where hit_lanes != 0) as hits using (place)
 ),
 

@@ -42,7 +42,7 @@ wishes as (
     select image_key, detection_id, class_key, score, list(box_id order by overlap desc, is_copy, box_id) as box_ids
     from touching
     anti join (select object_id, class_key from placed_boxes) as own_labels using (object_id, class_key)
-    where overlap >= {{ protocol.matching.thresholds[protocol.matching.primary_threshold] | literal }}
+    where overlap >= {{ protocol.matching.primary_overlap | literal }}
     group by image_key, detection_id, class_key, score
 ),
 

@@ -15,7 +15,7 @@ with {{ chosen_rows("select %d::bigint as bits" % protocol.matching.primary_lane
 select
     classes.label,
     classes.name,
-    {{ "(reach - 1) / %d" % (protocol.scoring.recall_points | length - 1) if protocol.scoring.interpolation == "sampled" else "reach / total" }} as recall,
+    {{ "(ceil(reach) - 1) / %d" % (protocol.scoring.recall_points | length - 1) if protocol.scoring.interpolation == "sampled" else "reach / total" }} as recall,
     best_precision as precision
 from envelope
 inner join numbered_targets on envelope.curve = first_curve

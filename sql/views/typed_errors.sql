@@ -5,7 +5,7 @@
 {% from "geometry/box/shape.jinja" import may_intersect %}
 {% set geometry = protocol.geometry %}
 {% import geometry.shape_macros as shape %}
-{% set threshold = protocol.matching.thresholds[protocol.matching.primary_threshold] | literal %}
+{% set threshold = protocol.matching.primary_overlap | literal %}
 {% set background = 0.1 | literal %}
 {% set in_pass = " and " ~ share.holds("image_key") %}
 with suspects as materialized (

@@ -54,7 +54,7 @@ class Measure(Value, frozen=True):
 def figure_named(protocol: Protocol, name: str | None) -> Figure:
     if name is None:
         return protocol.scoring.headline
-    figures = {figure.name: figure for figure in protocol.scoring.figures if figure.measure != "corloc"}
+    figures = {figure.name: figure for figure in protocol.scoring.figures if figure.can_be_sliced}
     if name not in figures:
         raise OidsqlError(
             f"There is no figure {name!r} to slice by. Under {protocol.name} choose from: {', '.join(figures)}."
