@@ -146,7 +146,10 @@ class Run:
         rows = self.class_rows if self.results.protocol.scoring.has_class_figures else []
         times = Counter(row["name"] for row in rows)
         names = (row["name"] if times[row["name"]] == 1 else f"{row['name']} ({row['label']})" for row in rows)
-        by_class = {f"AP/{name}": row["ap"] for name, row in zip(names, rows, strict=True)}
+        by_class = {
+            f"{self.results.protocol.scoring.class_figure}/{name}": row["ap"]
+            for name, row in zip(names, rows, strict=True)
+        }
         return {prefix + name: value for name, value in (self.summary | by_class).items() if value is not None}
 
     def plain_figures(self) -> str:
@@ -158,7 +161,7 @@ class Run:
 
     def figures_sql(self) -> str:
         """The query that ends a script of `show_sql`, and gives every figure."""
-        from oidsql.scoring.average_precision import every_figure
+        from oidsql.scoring.figures import every_figure
 
         step = every_figure(self.results.protocol)
         return f"-- sql/{step.path}.sql\n{step};"

@@ -58,19 +58,21 @@ def class_table(run: api.Run) -> str:
         return ""
     hidden = {"label"} if all(row["label"] == row["name"] for row in rows) else set()
     names = ["name", *(name for name in rows[0] if name not in {"name", *hidden})]
-    notes = ["A class without ground truth has no AP and is left out of the mean."] * any(
+    figure = run.results.protocol.scoring.class_figure
+    notes = [f"A class without ground truth has no {figure} and is left out of the mean."] * any(
         row["ap"] is None for row in rows
     )
     if len((matching := run.results.protocol.matching).thresholds) > 1:
         notes.append(f"The counts, precision and recall are of all scores, at {matching.primary_overlap:g}.")
-    return "\n".join([output.table(names, ([row[name] for name in names] for row in rows)), *notes, "", ""])
+    titles = [figure.lower() if name == "ap" else name for name in names]
+    return "\n".join([output.table(titles, ([row[name] for name in names] for row in rows)), *notes, "", ""])
 
 
 def _print_csv(run: api.Run) -> None:
     by_class = run.class_rows if run.results.protocol.scoring.has_class_figures else []
     rows = [
         *((name, None, None, value) for name, value in run.summary.items()),
-        *(("AP", row["label"], row["name"], row["ap"]) for row in by_class),
+        *((run.results.protocol.scoring.class_figure, row["label"], row["name"], row["ap"]) for row in by_class),
     ]
     columns = {"protocol": "varchar", "figure": "varchar", "label": "varchar", "name": "varchar", "value": "double"}
     output.show(api.constant_answer(columns, [(run.protocol, *row) for row in rows]), "csv")

@@ -6,5 +6,7 @@ from oidsql.geometry.keypoints import Keypoints
 from oidsql.geometry.label import Label
 from oidsql.geometry.mask import Mask
 from oidsql.geometry.oriented_box import OrientedBox
+from oidsql.geometry.point import Point
+from oidsql.geometry.segment import Segment
 
-GEOMETRIES = (Box, BoxPair, Keypoints, Label, Mask, OrientedBox)
+GEOMETRIES = (Box, BoxPair, Keypoints, Label, Mask, OrientedBox, Point, Segment)

@@ -7,4 +7,5 @@ class Label(Geometry, frozen=True, tag="label"):
     noun, overlap_name = "image labels", ""
     # Where its rows come with boxes, the views show those.
     measured_as, has_written_box = "box", True
+    has_place = False
     box_steps = ("boxes",)

@@ -106,10 +106,25 @@ def _overlaps(detections: Any, boxes: Any, are_groups: Any, heights: Any, widths
     return pa.ListArray.from_arrays(offsets, np.concatenate([[], *matrices]))
 
 
+def _covers(runs: Any, heights: Any, widths: Any, pixels: Any) -> Any:
+    import numpy as np
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    from oidsql.geometry.run_lengths import covers
+
+    offsets = np.concatenate([[0], np.cumsum(pc.list_value_length(pixels).to_numpy())]).astype(np.int32)
+    found = covers(
+        runs.to_pylist(), heights.to_pylist(), widths.to_pylist(), pc.list_flatten(pixels).to_numpy(), offsets
+    )
+    return pa.ListArray.from_arrays(offsets, found)
+
+
 def register(db: Database) -> None:
     coco_masks()
     db.add_function("decode_mask", _decode, ["varchar", "varchar", "integer", "integer"], _DECODED)
     db.add_function("mask_overlaps", _overlaps, ["blob[]", "blob[]", "boolean[]", "integer", "integer"], "double[]")
+    db.add_function("mask_covers", _covers, ["varchar", "integer", "integer", "bigint[]"], "boolean[]")
 
 
 def register_png_reader(db: Database, folder: Path) -> None:

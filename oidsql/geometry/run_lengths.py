@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -21,16 +22,37 @@ def _running_sums(values: Any, starts: Any, lengths: Any) -> Any:
     return sums - np.repeat(sums[starts] - values[starts], lengths)
 
 
+def _batches(strings: list[str]) -> Iterator[tuple[int, int]]:
+    sizes = np.cumsum([len(text) + 1 for text in strings])
+    return pairwise([0, *(np.flatnonzero(np.diff(sizes // BATCH)) + 1), len(strings)])
+
+
 def measure(strings: list[str], heights: list[int], widths: list[int]) -> tuple[Any, ...]:
     """For each mask: whether its runs fill the image exactly, its pixel count, and its tight x, y, width and height."""
-    sizes = np.cumsum([len(text) + 1 for text in strings])
-    cuts = [0, *(np.flatnonzero(np.diff(sizes // BATCH)) + 1), len(strings)]
-    parts = [_measure(strings[start:end], heights[start:end], widths[start:end]) for start, end in pairwise(cuts)]
+    parts = [_measure(strings[start:end], heights[start:end], widths[start:end]) for start, end in _batches(strings)]
     return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _measure(strings: list[str], heights: list[int], widths: list[int]) -> tuple[Any, ...]:
-    height, width = np.array(heights, np.int64), np.array(widths, np.int64)
+def covers(strings: list[str], heights: list[int], widths: list[int], pixels: Any, offsets: Any) -> Any:
+    """Whether each pixel is in its mask, which must be whole. `offsets` divide the pixels among the masks.
+
+    A pixel is given by its place in the mask, counted down each column in turn.
+    """
+    found = []
+    for start, end in _batches(strings):
+        height, width = np.array(heights[start:end], np.int64), np.array(widths[start:end], np.int64)
+        _, stops, runs, _, pairs = _runs(strings[start:end], height, width)
+        # The masks are laid end to end, so that one search serves them all.
+        before = np.cumsum(height * width) - height * width
+        stops = stops + np.repeat(before, pairs)
+        places = pixels[offsets[start] : offsets[end]] + np.repeat(before, np.diff(offsets[start : end + 1]))
+        run = np.searchsorted(stops, places, side="right")
+        found.append(places >= stops[run] - runs[run])
+    return np.concatenate(found)
+
+
+def _runs(strings: list[str], height: Any, width: Any) -> tuple[Any, ...]:
+    """For each mask, whether it is whole; each run's stop and length; each mask's first run and number of runs."""
     # Each string is followed by a separator that reads as the number 0.
     strings = [text if text and text.isascii() else "~" for text in strings]
     codes = np.frombuffer(("0".join(strings) + "0").encode(), np.uint8) - np.uint8(48)
@@ -68,7 +90,12 @@ def _measure(strings: list[str], heights: list[int], widths: list[int]) -> tuple
     is_whole &= (stops[firsts + pairs - 1] == height * width) & (
         np.minimum.reduceat(np.minimum(gaps, runs), firsts) >= 0
     )
+    return is_whole, stops, runs, firsts, pairs
 
+
+def _measure(strings: list[str], heights: list[int], widths: list[int]) -> tuple[Any, ...]:
+    height = np.array(heights, np.int64)
+    is_whole, stops, runs, firsts, pairs = _runs(strings, height, np.array(widths, np.int64))
     rows = np.repeat(height.astype(np.int32), pairs)
     column, top = np.divmod((stops - runs).astype(np.int32), rows)
     bottom, is_set = top + runs.astype(np.int32), runs > 0

@@ -9,7 +9,7 @@ from oidsql.engine.database import Database
 from oidsql.engine.relations import old_and_new
 from oidsql.engine.step import Chosen, Step
 from oidsql.loading import angles, class_maps, readings, spelling, truth_checks
-from oidsql.loading.fit import MissingSizes
+from oidsql.loading.fit import MissingSizes, judges_strays
 from oidsql.loading.row_checks import EVIDENCE
 from oidsql.model.dataset import Dataset
 from oidsql.model.errors import OidsqlError, QueryError, count, some
@@ -77,7 +77,7 @@ def _check_strays(data: Dataset, images: Row, judging: Judging | None) -> list[s
     must_be_listed = judging and judging.refuses_unknown_images and data.lists_images
     if must_be_listed or (stray >= EVIDENCE and (rule or stray == rows)):
         raise OidsqlError(f"{fault}\n{advice}")
-    if judging and (judging.needs_labels or data.lists_images):
+    if judging and not judges_strays(data, judging):
         return [f"{fault} They are ignored.{f' {advice}' if rule or stray == rows else ''}"]
     if judging and not data.has_image_list and images["images"] > max(images["known_images"], FEWEST_ROWS):
         raise OidsqlError(

@@ -18,7 +18,7 @@ class MissingSizes(Step, frozen=True):
 
 def judges_strays(data: Dataset, judging: Judging) -> bool:
     """Whether detections count in an image that the ground truth never names."""
-    return not judging.needs_labels and not data.lists_images
+    return judging.judges == "all" and not data.lists_images
 
 
 def _check_kind(data: Dataset, protocol: Protocol) -> None:
@@ -28,6 +28,8 @@ def _check_kind(data: Dataset, protocol: Protocol) -> None:
         (data.has_relationships and judges != "related")
         or (data.has_descriptions and judges != "label_space")
         or (data.has_only_labels and geometry.has_place)
+        or (data.has_points and "point_answer" not in geometry.columns)
+        or (data.has_segments and "png_id" not in geometry.columns)
     ):
         raise OidsqlError(f"This ground truth can only be evaluated with {own}, not {name}.")
     if judges == "label_space" and not data.has_descriptions:

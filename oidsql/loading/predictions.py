@@ -13,7 +13,7 @@ from oidsql.formats.reading.files import kind_of
 from oidsql.formats.reading.quadrilaterals import check_angles_used
 from oidsql.formats.reading.source import Reading, Source
 from oidsql.geometry import GEOMETRIES
-from oidsql.loading import class_maps, ensembles, own_ids, recognition
+from oidsql.loading import claims, class_maps, ensembles, own_ids, recognition
 from oidsql.loading.class_lists import Numbering
 from oidsql.loading.lineage import Lineage
 from oidsql.loading.loaded import Filled, Loaded, load_table
@@ -23,7 +23,6 @@ from oidsql.model.dataset import Dataset
 from oidsql.model.errors import OidsqlError, some
 from oidsql.model.geometry import Geometry
 from oidsql.model.options import Inputs
-from oidsql.model.schema import OPTIONAL_COLUMNS
 
 _FIXES = ("box_format", "angles", "units", "image_ids", "expand_predictions", "class_map", "ensemble")
 # The default protocols of one family, by what the results hold.
@@ -200,16 +199,11 @@ def _with_units(data: Dataset, inputs: Inputs, seen: str | None, sources: list[S
     return data.with_table("detections", units=seen)
 
 
-def _with_column(data: Dataset, name: str) -> Dataset:
-    columns = tuple(column for column in OPTIONAL_COLUMNS["detections"] if column in (name, *data.detections.columns))
-    return data.with_table("detections", columns=columns)
-
-
 def _measure(db: Database, loaded: Loaded, current: str, column: str) -> Dataset:
     """Results without a box take their box and their size from their shape, as `measured_detections`."""
     geometry = next(kind for kind in GEOMETRIES if kind.gives_bounds and kind.columns[0] == column)()
     geometry.register(db)
-    data = _with_column(loaded.data, "area")
+    data = loaded.data.with_column("detections", "area")
     box_format = "xyxy" if data.detections.units == "fractions" else "xywh"
     db.store(
         "measured_detections", Measured(Bounds(geometry, Filled(current, "detections", loaded.data)), box_format, data)
@@ -264,7 +258,12 @@ def load_predictions(reading: Reading, inputs: Inputs, truth: Loaded, *, needs_p
         if not data.has_hierarchy:
             raise OidsqlError("--expand-predictions needs --hierarchy.")
         copies = db.store("expanded_detections", Expanded(current, Lineage("every_class", True), data))
-        data, current = _with_column(data, "prediction_id").with_table("detections", rows=copies), "expanded_detections"
+        data = data.with_column("detections", "prediction_id").with_table("detections", rows=copies)
+        current = "expanded_detections"
+    if data.has_points and inputs.predictions is None:
+        claims.check_stored(inputs)
+    elif data.has_points:
+        data, current = claims.store_claims(db, data, current), "claims"
     scan_key = "scan_key" if current == "staged_detections" else "detection_id"
     db.view("input_detections", Filled(current, "detections", data, scan_key), shared=True)
     reading.files.check_encodings_used()

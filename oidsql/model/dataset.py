@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from oidsql.model.geometry import Geometry
-from oidsql.model.schema import BOX_COLUMNS, DERIVED, FIXED_COLUMNS, GEOMETRY, UNSHOWN
+from oidsql.model.schema import BOX_COLUMNS, DERIVED, FIXED_COLUMNS, GEOMETRY, OPTIONAL_COLUMNS, UNSHOWN
 from oidsql.model.value import Value
 
 
@@ -89,9 +89,17 @@ class Dataset(Value, frozen=True):
         return self.truth_format == "labels"
 
     @property
+    def has_points(self) -> bool:
+        return self.truth_format == "points"
+
+    @property
+    def has_segments(self) -> bool:
+        return self.truth_format == "panoptic"
+
+    @property
     def has_categories(self) -> bool:
         """Whether the ground truth's own file lists its classes."""
-        return self.truth_format in ("coco", "lvis", "omnilabel")
+        return self.truth_format in ("coco", "lvis", "omnilabel", "panoptic")
 
     @property
     def has_yolo_labels(self) -> bool:
@@ -127,6 +135,10 @@ class Dataset(Value, frozen=True):
 
     def with_table(self, name: str, **changes: Any) -> "Dataset":
         return self.replace(**{name: self.table(name).replace(**changes)})
+
+    def with_column(self, table: str, column: str) -> "Dataset":
+        wanted = (column, *self.table(table).columns)
+        return self.with_table(table, columns=tuple(name for name in OPTIONAL_COLUMNS[table] if name in wanted))
 
     def units(self, geometry: Geometry) -> str:
         """The units in which boxes are compared and shown."""

@@ -34,6 +34,10 @@ class Geometry(Value, frozen=True, tag_field="name"):
     # Whether a row can come without a box, which `bounds.sql` then finds; and whether a box can stand for the shape.
     gives_bounds: ClassVar[bool] = False
     takes_boxes: ClassVar[bool] = False
+    # Whether a row lies somewhere in its image.
+    has_place: ClassVar[bool] = True
+    # Whether a false positive stands on one of the ground truth's rows, its `point_row`, and so has that row's columns.
+    places_misses: ClassVar[bool] = False
     # What a row needs while it is matched.
     bytes_per_row: ClassVar[int] = 250
 
@@ -49,10 +53,6 @@ class Geometry(Value, frozen=True, tag_field="name"):
     def edge(self) -> int:
         """What is added to each side of a box."""
         return int(self.inclusive_pixels)
-
-    @property
-    def has_place(self) -> bool:
-        return bool(self.overlap_name)
 
     @property
     def joins_boxes(self) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 import struct
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from oidsql.model.geometry import Geometry
 from oidsql.model.value import Value
@@ -14,6 +14,9 @@ PRIMARY_THRESHOLD = 0.5
 
 Flag = Literal["group_flag", "crowd_flag", "difficult_flag", "ignore_flag"]
 Kind = Literal["group", "crowd", "difficult", "marked ignore"]
+# Quality is the sum of a class's hits' overlaps, over its hits and weighted errors. SQ leaves the errors out, and RQ
+# takes each overlap for 1.
+Ratio = Literal["quality", "sq", "rq"]
 # A column that orders equal scores. A leading minus reverses it.
 Tie = Literal[
     "detection_id",
@@ -45,8 +48,9 @@ class Cap(Value, frozen=True):
 class Judging(Value, frozen=True):
     """Which boxes and detections count."""
 
-    # Every detection; those of classes verified in their image; OmniLabel's rule; or that of relationships.
-    judges: Literal["all", "verified", "label_space", "related"] = "all"
+    # Every detection; those of classes verified in their image; OmniLabel's rule; that of relationships; segments that
+    # are not mostly on void; or claims to points that have an answer.
+    judges: Literal["all", "verified", "label_space", "related", "off_void", "answered"] = "all"
     expands: bool = False
     refuses_unknown_images: bool = True
     cap: Cap | None = None
@@ -62,7 +66,7 @@ class Judging(Value, frozen=True):
 
     @property
     def needs_labels(self) -> bool:
-        return self.judges != "all"
+        return self.judges in ("verified", "label_space", "related")
 
     @property
     def flags(self) -> set[str]:
@@ -89,7 +93,8 @@ class Range(Value, frozen=True):
 class Matching(Value, frozen=True):
     """How detections take boxes. A lane is one (range, threshold), and one bit of a mask of lanes."""
 
-    matches: Literal["best_box", "greedy"] = "best_box"
+    # "paired" is for a geometry whose pairs never compete.
+    matches: Literal["best_box", "greedy", "paired"] = "best_box"
     # Best-box matching goes through these kinds of box in turn.
     stages: tuple[Literal["ordinary", "group", "bare", "bare_group"], ...] = ("ordinary",)
     thresholds: tuple[float, ...] = (PRIMARY_THRESHOLD,)
@@ -115,13 +120,13 @@ class Matching(Value, frozen=True):
 
     @property
     def most_thresholds(self) -> int:
-        """Best-box matching works in one lane of each range."""
-        return {"best_box": 1, "greedy": min(MOST_THRESHOLDS, MOST_LANES // max(len(self.ranges), 1))}[self.matches]
+        """Other matchings work in one lane of each range."""
+        return min(MOST_THRESHOLDS, MOST_LANES // max(len(self.ranges), 1)) if self.matches == "greedy" else 1
 
     @property
     def most_ranges(self) -> int:
         """Best-box matching takes several only as several measures of the same boxes."""
-        return {"best_box": 2 if self.repeats_boxes else 1, "greedy": MOST_LANES}[self.matches]
+        return {"best_box": 2 if self.repeats_boxes else 1, "greedy": MOST_LANES, "paired": 1}[self.matches]
 
     @property
     def least_overlaps(self) -> list[float]:
@@ -187,7 +192,7 @@ class Figure(Value, frozen=True):
     """
 
     name: str
-    measure: Literal["ap", "recall", "corloc", "best_precision", "best_recall", "harmonic", "weighted"] = "ap"
+    measure: Literal["ap", "recall", "corloc", "best_precision", "best_recall", "harmonic", "weighted", Ratio] = "ap"
     range: int = 0
     threshold: float | None = None
     cap: int | None = None
@@ -198,6 +203,10 @@ class Figure(Value, frozen=True):
     @property
     def plain(self) -> "list[Figure]":
         return [part for part, _ in self.parts] or [self]
+
+    @property
+    def is_ratio(self) -> bool:
+        return self.measure in get_args(Ratio)
 
     @property
     def is_at_best_f1(self) -> bool:
@@ -219,8 +228,13 @@ class Scoring(Value, frozen=True):
     """How matches become figures. `scores` names the rule, which `scoring/scores.py` looks up."""
 
     figures: tuple[Figure, ...]
-    scores: Literal["average_precision"] = "average_precision"
+    scores: Literal["average_precision", "ratio"] = "average_precision"
     headline_name: str = ""
+    # What one class's figure is called.
+    class_figure: str = "AP"
+    # For a ratio: what a false positive or a missed box counts for, and whether a class with only the first scores 0.
+    error_weight: float = 1.0
+    counts_empty_classes: bool = False
     rank_ties: tuple[Tie, ...] = ("detection_id",)
     pool_ties: tuple[Tie, ...] = ("detection_id",)
     interpolation: Literal["all_points", "sampled", "none"] = "all_points"
@@ -236,6 +250,16 @@ class Scoring(Value, frozen=True):
     @property
     def headline(self) -> Figure:
         return next((figure for figure in self.figures if figure.name == self.headline_name), self.figures[0])
+
+    @property
+    def ranks(self) -> bool:
+        """Whether the order of the scores counts."""
+        return self.scores == "average_precision"
+
+    @property
+    def other_ratios(self) -> list[str]:
+        """Those that its figures measure beside "quality"."""
+        return list(dict.fromkeys(figure.measure for figure in self.figures if figure.measure in ("sq", "rq")))
 
     @property
     def point_weights(self) -> int:

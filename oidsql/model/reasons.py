@@ -6,7 +6,7 @@ OUTCOMES = {
     "duplicate": "It overlaps a box enough, but a better detection took that box.",
     "low overlap": "A detection and a box of its class overlap, but by less than the threshold.",
     "no overlap": "The image has boxes of this class, but the detection touches none of them.",
-    "verified absent": "The image's labels say that this class is not there.",
+    "verified absent": "The labels say that this class is not there: in the image, or at this point.",
     "no box of class": "The image has no box of this class.",
     "detection taken": "A detection overlaps the box enough, but was matched to another box or preferred one.",
     "no detection": "No judged detection of this class touches the box.",
@@ -19,10 +19,12 @@ OUTCOMES = {
     "no keypoints": "An object without labelled keypoints does not count, and neither does its detection.",
     "size out of range": "Its size, or the size of the box that it matched, lies outside the range.",
     "not exhaustive": "Not every object of this class is annotated in this image, so a miss proves nothing.",
+    "void": "Over half of the segment lies on pixels that have no label.",
+    "unsure": "The point was answered neither yes nor no.",
 }
 # A row with one of these takes no part in matching, whatever the threshold.
 EXCLUSIONS = {
-    "unverified class": "Nobody checked whether this class is in this image, so it cannot be judged.",
+    "unverified class": "Nobody checked whether this class is in this image, or at this point, so it cannot be judged.",
     "outside the label space": "This description is not one of those asked of this image.",
     "flat box": "It has no area: it is flat, inverted or lacks a coordinate.",
     "over the cap": "Better detections used up the number that the protocol allows.",
@@ -32,6 +34,8 @@ EXCLUSIONS = {
     "outside the subset": "Its image is not in the image list or the sample.",
     "dropped kind": "The protocol leaves out crowds, groups and difficult boxes, so a detection of one is false.",
     "repeated box": "An earlier box of its class has the same corners.",
+    "low score": "Its score is too low to claim a point.",
+    "repeated claim": "An earlier row claims the same point.",
 }
 EXPLANATIONS = OUTCOMES | EXCLUSIONS
 REASONS = tuple(EXPLANATIONS)

@@ -26,6 +26,7 @@ _SHAPES = {
     **dict.fromkeys(SECOND_BOX, "double"),
     "quadrilateral": "double[]",
     "written_angle": "double",
+    "png_id": "integer",
 }
 # The columns that a table has only if its input did. Where absent they read as null.
 OPTIONAL_COLUMNS = {
@@ -36,8 +37,16 @@ OPTIONAL_COLUMNS = {
         **_SHAPES,
         "is_mask_row": "boolean",
         "keypoint_count": "integer",
+        "point_answer": "varchar",
+        "png_hash": "integer",
     },
-    "detections": {"prediction_id": "integer", **_SHAPES},
+    "detections": {
+        "prediction_id": "integer",
+        **_SHAPES,
+        "point_row": "integer",
+        "shared_png_ids": "integer[]",
+        "shared_pixels": "integer[]",
+    },
     "labels": {"is_exhaustive": "boolean"},
 }
 ROW_COLUMNS = {"objects": "object_row", "detections": "detection_id", "labels": "label_row"}
@@ -63,7 +72,7 @@ FIXED_COLUMNS = {
 GEOMETRY = ("x_min", "x_max", "y_min", "y_max", "aspect_ratio", "relative_area", "pixel_area")
 # Computed for slices and searches, unless the user has a column of that name. The first belongs to the geometry.
 DERIVED = ("edge_distance", "neighbour_overlap")
-UNSHOWN = ("object_id", *FLAGS)
+UNSHOWN = ("object_id", "png_hash", "point_row", *FLAGS)
 _VIEW_COLUMNS = """
     image_id label name verdict reason box_id overlap nearest_box_id nearest_overlap annotated_label is_copy kind weight
     aspect_ratio relative_area pixel_area hit_lanes miss_lanes reached_lanes counted_lanes is_evaluated is_present

@@ -20,6 +20,7 @@ class Calibration(Question, frozen=True):
     bins: Annotated[int, Option("The number of score bands.", type=int)] = 10
 
     def step(self, session: Session) -> Query:
+        session.need_meaning("calibration")
         if not 1 <= self.bins <= MOST_BINS:
             raise OidsqlError(f"--bins is {self.bins}, but must be from 1 to {MOST_BINS:,}.")
         if not session.data.has_probabilities:

@@ -34,7 +34,10 @@ class ConfusionMatrix(Question, frozen=True):
 
     def _score(self, session: Session) -> float | None:
         if self.score is not None:
+            session.need_meaning("thresholds")
             return checked_score(self.score)
+        if not session.protocol.scoring.ranks:
+            return None
         return session.remembered(_BestThreshold(self.where, tuple(session.joins)))
 
     def step(self, session: Session) -> Query:
@@ -43,7 +46,7 @@ class ConfusionMatrix(Question, frozen=True):
         return rows_within(session, "confusion_matrix", self.where, min_score=-math.inf if score is None else score)
 
     def note(self, session: Session) -> str | None:
-        if self.score is not None:
+        if self.score is not None or not session.protocol.scoring.ranks:
             return None
         if (score := self._score(session)) is None:
             return "No detection is a hit, so no threshold is best and every detection is kept."

@@ -34,7 +34,7 @@ class Sql(Question, frozen=True):
     def step(self, session: Session) -> Query:
         if self.query is not None:
             return self.query
-        entries = [entry for entry in public_views() if session.folder.is_run or not entry.needs_run]
+        entries = [entry for entry in public_views() if session.gives(entry)]
         own = dict.fromkeys(session.data.own_columns, glossary.OWN_COLUMN)
         return constant_rows(_LISTED, _listing(entries, session.columns, own))
 

@@ -33,6 +33,7 @@ class Thresholds(Question, frozen=True):
     apply: Annotated[Data, Option("The counts at each class's threshold in this table.", "FILE")] = None
 
     def step(self, session: Session) -> Query:
+        session.need_meaning("thresholds")
         targets = {name: float(value) for name in ("precision", "recall") if (value := getattr(self, name)) is not None}
         if self.apply is not None:
             if targets or self.score is not None:

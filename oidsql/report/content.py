@@ -182,11 +182,11 @@ def _errors(session: Session) -> dict[str, ReportTable]:
 
 
 def _operating_points(session: Session, config: Config) -> dict[str, ReportTable]:
-    best = ask(session, Thresholds())
+    best = ask(session, Thresholds()) if session.protocol.scoring.ranks else ReportTable("", [])
     best.rows.sort(key=lambda row: row["label"] is not None)  # The row for all classes first.
     if "images" not in config.sections or not session.protocol.geometry.has_place:
         return {"thresholds": best}
-    lowest = -math.inf if best.rows[0]["threshold"] is None else best.rows[0]["threshold"]
+    lowest = next((row["threshold"] for row in best.rows[:1] if row["threshold"] is not None), -math.inf)
     worst = ask(session, WorstImages(lowest, config.worst_images))
     drawn = ask(session, DrawnBoxes(session.protocol, [row["image_id"] for row in worst.rows], lowest))
     return {"thresholds": best, "worst": worst, "drawn": drawn}
@@ -194,11 +194,11 @@ def _operating_points(session: Session, config: Config) -> dict[str, ReportTable
 
 def _plain_tables(session: Session, wanted: Collection[str]) -> dict[str, Query | Question]:
     tables: dict[str, Query | Question] = {"reasons": AllRows("reasons"), "classes": LargestClasses(MOST_CLASSES)}
-    if "classes" in wanted and session.protocol.scoring.has_class_figures:
+    if "classes" in wanted and session.protocol.scoring.has_class_figures and session.has("curves_of"):
         tables["curves"] = CurvePaths(session.definition("curves_of").replace(is_whole=True))
     if "hierarchy" in wanted and session.data.has_hierarchy:
         tables["hierarchy"] = Chosen("questions/hierarchy")
-    if "calibration" in wanted and session.data.has_probabilities:
+    if "calibration" in wanted and session.data.has_probabilities and session.has("calibration"):
         tables["calibration"] = Calibration()
     if "statistics" in wanted:
         tables |= {f"statistics by {by}": Statistics(by) for by in ("dataset", "images", "sizes")}
@@ -212,11 +212,11 @@ def gather(session: Session, config: Config) -> dict[str, Any]:
     """The tables of the chosen sections, by name. The findings on the first screen draw on whichever there are."""
     scoring, wanted = session.protocol.scoring, set(config.sections)
     work: dict[str, Callable[[Session], Any]] = {}
-    names = [scoring.headline.name, *(figure.name for figure in scoring.figures if figure.measure == "ap")]
+    names = [scoring.headline.name, *(figure.name for figure in scoring.figures if figure.measure in ("ap", "quality"))]
     for index, name in enumerate(list(dict.fromkeys(names))[:FIGURES_WITH_INTERVALS] if config.intervals else ()):
         by_class = index == 0 and scoring.has_class_figures and "classes" in wanted and not scoring.headline.parts
         work[f"interval {name}"] = partial(_intervals, config=config, figure=name, per_class=by_class)
-    if wanted & {"errors", "confusions"}:
+    if wanted & {"errors", "confusions"} and session.has("error_costs"):
         work["error tables"] = _errors
     work["threshold tables"] = partial(_operating_points, config=config)
     specs = slice_specs(session, config) if "slices" in wanted else []

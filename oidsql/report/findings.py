@@ -67,7 +67,7 @@ def findings(run: Results, class_rows: list[Row], tables: dict[str, Any]) -> lis
         ]
         found.append(("classes", f"The classes that lose most are {weakest[0]}, {weakest[1]} and {weakest[2]}."))
 
-    best = tables["thresholds"].rows[0] if "thresholds" in tables else {"f1": None}
+    best = tables["thresholds"].rows[0] if "thresholds" in tables and tables["thresholds"].rows else {"f1": None}
     if best["f1"]:
         found.append(
             (
@@ -76,7 +76,7 @@ def findings(run: Results, class_rows: list[Row], tables: dict[str, Any]) -> lis
                 f"{best['precision']:.2f}, recall {best['recall']:.2f}.",
             )
         )
-    if unverified := run.counts.get("ignored: unverified class"):
+    if run.protocol.judging.needs_labels and (unverified := run.counts.get("ignored: unverified class")):
         share = unverified / run.counts["detections"]
         found.append(
             (

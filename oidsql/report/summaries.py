@@ -12,7 +12,7 @@ from oidsql.report.pages import render_page
 
 
 def run_markdown(session: Session, config: Config) -> str:
-    run, tables = session.results, {"errors": content.ask(session, Errors())}
+    run, tables = session.results, {"errors": content.ask(session, Errors())} if session.has("error_costs") else {}
     specs = content.slice_specs(session, config.in_short()) if "slices" in config.sections else []
     return render_page(
         "run.md",

@@ -11,18 +11,14 @@ from oidsql.engine.partitions import SMALLEST_SHARE
 from oidsql.engine.relations import AllRows, between
 from oidsql.engine.workers import Threads
 from oidsql.model.errors import OidsqlError
-from oidsql.model.protocol import Protocol
 from oidsql.model.results import Scores
+from oidsql.scoring.figures import summed_up
 from oidsql.scoring.plan import Plan, RankingTask
 from oidsql.scoring.ranking import Ranking
 from oidsql.scoring.steps import (
     BestF1,
     ClassCurves,
-    ClassMetrics,
-    Counts,
     RankedHits,
-    Summary,
-    SummaryWithTallies,
     TiedHits,
 )
 
@@ -57,14 +53,6 @@ def _ranges(plan: Plan, tasks: int) -> list[range]:
     return [range(shown), range(shown, every)] if is_split else [range(every)]
 
 
-def every_figure(protocol: Protocol) -> Summary:
-    figures = protocol.scoring.figures
-    if all(figure.measure in ("ap", "recall") and not figure.cap for figure in figures):
-        return Summary(figures, protocol.matching)
-    caps = sorted({part.cap for part in protocol.scoring.measured if part.cap})
-    return SummaryWithTallies(figures, protocol.matching, caps)
-
-
 def score(db: Database, plan: Plan, workers: Threads, matched: list[dict[str, Any]]) -> Scores:
     protocol, scoring = plan.protocol, plan.protocol.scoring
     left = [task["entries" if plan.on_disk else "outcomes"] for task in matched]
@@ -84,8 +72,5 @@ def score(db: Database, plan: Plan, workers: Threads, matched: list[dict[str, An
             f"A curve has {found:g} hits where matching counted {counted:g}, so working files were lost or changed.\n"
             "No figure is given. Evaluate again, with a --temp-dir that no other program clears."
         )
-    db.table("result_class_metrics", ClassMetrics(plan.data, protocol.judging, protocol.matching, scoring))
-    classes = db.rows(AllRows("result_class_metrics", without=["class_key"], order=["class_key"]))
-    tallies = dict(db.values(Counts(plan.data.detections.rows)))
     hits, tied = (sum(ties[place] for _, ties in ranked) for place in (0, 1))
-    return Scores(db.row(every_figure(protocol)), classes, tallies, tied / max(hits, 1))
+    return summed_up(db, plan, tied / max(hits, 1))

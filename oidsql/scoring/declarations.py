@@ -77,6 +77,16 @@ def _rules(protocol: Protocol) -> dict[str, object]:
         or (scoring.has_class_figures and not judging.group_weight),
         "the headline must be a figure that can be sliced": not names or not scoring.headline.is_at_best_f1,
         "CorLoc goes by upright boxes": not scoring.has_corloc or protocol.geometry.measured_as == "box",
+        "a ratio is scored in one lane, by ratios alone, and AP by none": all(
+            figure.is_ratio != scoring.ranks for figure in parts
+        )
+        and (scoring.ranks or (matching.lanes() == 1 and not judging.group_weight and not scoring.is_pooled)),
+        "error_weight must be above 0 and at most 1": 0 < scoring.error_weight <= 1,
+        "points, and only points, are judged by their answers and matched as paired": len(
+            {protocol.geometry.places_misses, judging.judges == "answered", matching.matches == "paired"}
+        )
+        == 1,
+        "only segments can lie on void": judging.judges != "off_void" or "png_id" in protocol.geometry.columns,
         "recall_points must go from 0 to 1 in equal steps": scoring.interpolation != "sampled"
         or (len(points) > 1 and all(abs(at - place / (len(points) - 1)) < 1e-6 for place, at in enumerate(points))),
     }

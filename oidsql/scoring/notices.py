@@ -46,7 +46,7 @@ def _truth(db: Database, data: Dataset, protocol: Protocol, tallies: Mapping[str
         yield "The ground truth has nothing that counts, so the figures are undefined."
     if data.has_hierarchy and not judging.expands:
         yield f"{protocol.name} does not expand along the hierarchy; it serves only for slices and reports."
-    if data.labels.rows and judging.judges == "all":
+    if data.labels.rows and not judging.needs_labels:
         yield f"{protocol.name} does not use the image labels: every detection counts."
     if data.has_mask_rows and not protocol.geometry.joins_boxes:
         yield f"{protocol.name} does not use the masks. To score them, use --protocol oid-seg."
@@ -83,7 +83,7 @@ def _truth(db: Database, data: Dataset, protocol: Protocol, tallies: Mapping[str
     for reason in ("class not listed", "unknown image", "outside the label space", "flat box", *_SIMPLIFIED):
         if rows := tallies.get(f"boxes: {reason}"):
             yield f"{count(rows, 'box')} left out of the metric: {reason}."
-    if judging.judges == "all":
+    if not judging.needs_labels:
         return
     if rows := labels.get("fraction"):
         yield (
@@ -107,6 +107,8 @@ def _predictions(db: Database, data: Dataset, protocol: Protocol, scores: Scores
             yield f"{count(tallies[reason], 'detection')} ignored: {reason} ({some(labels)})."
     if tallies.get("outside the label space"):
         yield f"{count(tallies['outside the label space'], 'detection')} ignored: not in their image's label space."
+    if protocol.judging.judges == "answered" and (unused := tallies.get("unverified class")):
+        yield f"{count(unused, 'prediction')} unused: no point there has a yes or a no for its class."
     first = "".join(
         f" (first {kind}: {found[f'first_{kind}']})" for kind in ("inverted", "incomplete") if found.get(kind)
     )
@@ -209,7 +211,7 @@ def notices(
 ) -> list[str]:
     found = [*_truth(db, data, protocol, scores.tallies), *_predictions(db, data, protocol, scores)]
     found += [*_outlines(data, protocol), *_empty_classes(protocol, scores)]
-    if data.detections.rows:
+    if data.detections.rows and protocol.scoring.ranks:
         found += _scores(db, data, protocol, scores, counts)
     if protocol.judging.expands and data.has_hierarchy and data.detections.rows:
         found += _parents(db, protocol, scores)

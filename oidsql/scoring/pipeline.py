@@ -33,6 +33,8 @@ _JUDGING = {
     "verified": ("filter/verified", (), "filter/judged_if_verified"),
     "label_space": ("filter/label_space", ("filter/boxes_in_label_space",), "filter/judged_in_label_space"),
     "related": ("filter/related", (), "filter/judged_if_related"),
+    "off_void": ("filter/verified", (), "filter/judged_off_void"),
+    "answered": ("filter/verified", (), "filter/judged_if_answered"),
 }
 
 
@@ -78,7 +80,8 @@ def matching_steps(plan: Plan, task: MatchingTask, *, explains: bool) -> list[En
         ),
         *(Check(shapes(name), RowFault) for name in geometry.fault_steps),
         # Overlap and match.
-        *[Check(MostPairs(MOST_PAIRS), _too_many_pairs)] * (task.most_pairs > MOST_PAIRS),
+        *[Check(MostPairs(MOST_PAIRS), _too_many_pairs)]
+        * (task.most_pairs > MOST_PAIRS and matching.matches != "paired"),
         *_pairs(protocol, explains),
         *_MATCHING[matching.matches](matching),
         AsView("judged", Judged(judged, matching, excludes_early, explains)),
@@ -159,18 +162,24 @@ def _greedy(_: Matching) -> list[Entry]:
     ]
 
 
-_MATCHING = {"best_box": _best_box, "greedy": _greedy}
+def _paired(_: Matching) -> list[Entry]:
+    return [AsView("matches", Chosen("match/paired"))]
+
+
+_MATCHING = {"best_box": _best_box, "greedy": _greedy, "paired": _paired}
 
 
 def _outcomes(plan: Plan, explains: bool) -> list[Entry]:
     matching, scoring = plan.protocol.matching, plan.protocol.scoring
-    orders = {"class_tie": scoring.rank_ties} if scoring.has_class_figures else {}
+    orders = {"class_tie": scoring.rank_ties} if scoring.has_class_figures and scoring.ranks else {}
     orders |= {"pool_tie": scoring.pool_ties} if scoring.is_pooled else {}
     also = ["detection_id", "has_box", "is_present", "is_exhaustive"] if explains else []
     also += ["is_group_hit"] if matching.has_groups else []
     also += [scoring.recall_scope, "tie"] if scoring.recall_caps else []
     matches = "matches" if matching.lanes() == 1 else f"({Chosen('match/merged_matches')})"
     outcomes = Outcomes(matches, matching, {name: plan.data.packed(order) for name, order in orders.items()}, also)
+    if not scoring.ranks:
+        return [AsTable("outcomes", outcomes)]
     if plan.on_disk:
         return [AsTable("outcomes", outcomes), Output("entries", Chosen("rank/entries"), split_by="bucket")]
     return [Output("outcomes", outcomes, is_read=True)]
@@ -190,6 +199,7 @@ def _tallies(plan: Plan) -> list[str]:
         "lone_mask_tallies": geometry.joins_boxes,
         "capped_tallies": scoring.recall_caps,
         "corloc_tallies": scoring.has_corloc,
+        "overlap_tallies": not scoring.ranks,
     }
     return [name for name, is_wanted in wanted.items() if is_wanted]
 

@@ -8,7 +8,9 @@ from oidsql.geometry.keypoints import Keypoints
 from oidsql.geometry.label import Label
 from oidsql.geometry.mask import Mask
 from oidsql.geometry.oriented_box import OrientedBox
-from oidsql.model.protocol import Cap, Figure, Flag, Judging, Kind, Matching, Protocol, Range, Reference, Scoring
+from oidsql.geometry.point import Point
+from oidsql.geometry.segment import Segment
+from oidsql.model.protocol import Cap, Figure, Flag, Judging, Kind, Matching, Protocol, Range, Ratio, Reference, Scoring
 
 # TensorFlow's evaluators reverse an ascending sort twice, which gives these orders among equal scores.
 _TENSORFLOW = Protocol(
@@ -302,12 +304,42 @@ OMNILABEL = COCO_BBOX.replace(
     has_class_figures=False,
 )
 
+OID_POINTS = Protocol(
+    name="oid-points",
+    title="Open Images, point labels",
+    geometry=Point(),
+    judging=Judging(judges="answered", refuses_unknown_images=False),
+    matching=Matching(matches="paired"),
+    scoring=Scoring(figures=(Figure("mIoU", "quality"),), scores="ratio", class_figure="IoU"),
+    departures=("point labels have no official evaluator, so the rules are oidsql's own",),
+)
+
+_QUALITIES: dict[str, Ratio] = {"PQ": "quality", "SQ": "sq", "RQ": "rq"}
+COCO_PANOPTIC = Protocol(
+    name="coco-panoptic",
+    title="COCO, panoptic quality",
+    geometry=Segment(needs_pixels=True),
+    judging=Judging(judges="off_void", kinds=(("crowd_flag", "crowd"),)),
+    matching=Matching(stages=("ordinary", "group"), above_threshold=True),
+    scoring=Scoring(
+        figures=tuple(
+            Figure(name + suffix, measure, frequency=group)
+            for suffix, group in {"": None, "_th": "thing", "_st": "stuff"}.items()
+            for name, measure in _QUALITIES.items()
+        ),
+        scores="ratio",
+        class_figure="PQ",
+        error_weight=0.5,
+        counts_empty_classes=True,
+    ),
+)
+
 PROTOCOLS = {
     protocol.name: protocol
     for protocol in (
-        *(OID_CHALLENGE, OID_V2, OID_SEG, OID_LABELS, VRD),
+        *(OID_CHALLENGE, OID_V2, OID_SEG, OID_LABELS, OID_POINTS, VRD),
         *(VOC, VOC_WEIGHTED, VOC_2007, VOC_2012),
-        *(COCO_BBOX, COCO_SEGM, COCO_KEYPOINTS, COCO_OBB),
+        *(COCO_BBOX, COCO_SEGM, COCO_KEYPOINTS, COCO_OBB, COCO_PANOPTIC),
         *(DOTA, DOTA_ALL_POINTS, ULTRALYTICS),
         *(LVIS_BBOX, LVIS_SEGM, LVIS_FIXED_BBOX, LVIS_FIXED_SEGM, OMNILABEL),
     )

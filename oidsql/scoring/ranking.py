@@ -92,6 +92,8 @@ class Ranking(Value, frozen=True):
         return 32 if self.resolution and not self.points else 54
 
     def bytes_needed(self, hits: int, false_positives: int) -> float:
+        if not self.protocol.scoring.ranks:
+            return 0
         for_hit = (2 if self.is_tagged else 1) * (1 + self.width / 4) * BYTES_PER_HIT
         for_accounts = (hits * self.width + false_positives) * BYTES_PER_ACCOUNT * self.is_accounted
         return len(self.ranges) * (hits * for_hit + for_accounts)

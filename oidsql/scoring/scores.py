@@ -19,13 +19,13 @@ from oidsql.model.errors import OidsqlError
 from oidsql.model.geometry import Geometry
 from oidsql.model.reasons import EXCLUSIONS
 from oidsql.model.results import Results, Row, Scores
-from oidsql.scoring import average_precision, pipeline
+from oidsql.scoring import average_precision, pipeline, ratios
 from oidsql.scoring.notices import notices
 from oidsql.scoring.plan import Plan
 from oidsql.scoring.steps import CapCuts
 
 # Each rule that `Scoring.scores` can name.
-_SCORINGS = {"average_precision": average_precision.score}
+_SCORINGS = {"average_precision": average_precision.score, "ratio": ratios.score}
 
 
 def _match(db: Database, geometry: Geometry, steps: list[Entry]) -> dict[str, Any]:
@@ -51,18 +51,18 @@ def match_all(db: Database, loaded: Loaded, plan: Plan, workers: Threads, *, exp
     return matched
 
 
-def _counts(db: Database, data: Dataset, scores: Scores) -> dict[str, int]:
+def _counts(db: Database, data: Dataset, scores: Scores, *, ranks: bool) -> dict[str, int]:
     tallies, found = scores.tallies, data.detections.findings
     hits, misses = tallies.get("tp", 0), tallies.get("fp", 0)
     return {
         **db.row(Chosen("metrics/image_counts")),
         "classes": len(scores.classes),
-        "scored_classes": sum(row["boxes"] > 0 for row in scores.classes),
+        "scored_classes": sum(row["boxes"] > 0 or row["ap"] is not None for row in scores.classes),
         "objects": data.objects.rows,
         "boxes": sum(row["boxes"] for row in scores.classes),
         "labels": data.labels.rows,
         "detections": data.detections.rows,
-        "has_one_score": int(data.detections.rows > 1 and found["lowest_score"] == found["highest_score"]),
+        "has_one_score": int(ranks and data.detections.rows > 1 and found["lowest_score"] == found["highest_score"]),
         "tp": hits,
         "fp": misses,
         "ignored": data.detections.rows - hits - misses,
@@ -89,6 +89,6 @@ def score(
     is_hasty = doubts == "warn" and data.objects.rows < 3 * EVIDENCE
     of_scores = diagnosis.under(doubts, diagnosis.check_scores, db, data, protocol, scores, is_hasty)
     of_labels = diagnosis.under("warn" if doubts == "ignore" else doubts, diagnosis.check_labels, db, data)
-    warnings, counts = [*of_labels, *of_scores], _counts(db, data, scores)
+    warnings, counts = [*of_labels, *of_scores], _counts(db, data, scores, ranks=protocol.scoring.ranks)
     warnings += notices(db, data, protocol, scores, counts, options.get("sample"))
     return Results(protocol, options, scores.summary, counts, tuple(warnings)), scores.classes

@@ -30,7 +30,7 @@ matched as (
 
 select
     outcomes.detection_id,
-    {{ detection_reason(matching.primary_lanes, "outcomes", "outcomes") }} as reason,
+    {{ detection_reason(matching, matching.primary_lanes, "outcomes", "outcomes") }} as reason,
     matched.box_id,
     coalesce(matched.overlap, nearest_overlap) as overlap,
     nearest_box_id,

@@ -25,6 +25,9 @@ scores as (
 {% for name, threshold in (("ap50", 0.5), ("ap75", 0.75)) %}
         min(ap) filter (where range_index = 0 and threshold_index is not distinct from {{ matching.threshold_index(threshold) | literal }}) as {{ name }},
 {% endfor %}
+{% for name in scoring.other_ratios %}
+        min({{ name }}) as {{ name }},
+{% endfor %}
         min(ap) filter (where range_index = 1) as phrase_ap,
         {{ exact_mean("ap", "range_index = 0") }} as ap
     from class_curves
@@ -36,6 +39,9 @@ select
     classes.label,
     classes.name,
     scores.ap,
+{% for name in scoring.other_ratios %}
+    scores.{{ name }},
+{% endfor %}
 {% if matching.thresholds | length > 1 and scoring.has_class_figures %}
     scores.ap50,
     scores.ap75,

@@ -19,7 +19,7 @@
 {# The optional columns that either protocol reads. Under two protocols, a run need not hold what its own does not read. #}
 {% macro shapes(kind) -%}
     {% set has_it = [datasets[0].table(kind).columns, datasets[1].table(kind).columns] %}
-true{% for name in schema.OPTIONAL_COLUMNS[kind] if name in protocols[0].geometry.columns + protocols[1].geometry.columns or (name in schema.FLAGS and not is_same_protocol) %}
+true{% for name in schema.OPTIONAL_COLUMNS[kind] if name in protocols[0].geometry.columns_of(kind) + protocols[1].geometry.columns_of(kind) or (name in schema.FLAGS and not is_same_protocol) %}
     {% if is_same_protocol or (name in has_it[0] and name in has_it[1]) %}
 , {{ "given." ~ name if name in data.table(kind).columns else "null" }}
     {% endif %}

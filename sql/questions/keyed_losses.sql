@@ -3,8 +3,8 @@
 -- Reads: `slice_boxes`, `stored_boxes`, `full_detections`, the rows' losses
 {% from "macros/views.jinja" import geometry with context %}
 {# The user's columns, but for any that an older folder has under one of our names. #}
-{% macro own_columns(kind, table) -%}
-{% for name in data.shown_columns(kind) if name not in schema.SHAPE_COLUMNS %}
+{% macro own_columns(kind, table, taken=()) -%}
+{% for name in data.shown_columns(kind) if name not in schema.SHAPE_COLUMNS and name | lower not in taken | map("lower") %}
     , {{ table }}.{{ name | identifier }} as {{ ("source_" ~ name if name | lower in ("figure", "ap_loss") else name) | identifier }}
 {% endfor %}
 {%- endmacro %}
@@ -40,7 +40,15 @@ select
     detections.score,
     detections.overlap,
     {{ geometry("detections") }}
+{% if protocol.geometry.places_misses %}
+    , points.object_id
+    {{ own_columns("objects", "points") }}
+    {{ own_columns("detections", "detections", data.objects.attributes) }}
+from full_detections as detections
+inner join slice_boxes as points on detections.point_row = points.box_id
+{% else %}
     {{ own_columns("detections", "detections") }}
 from full_detections as detections
+{% endif %}
 inner join losing on detections.detection_id = losing.detection_id
 where detections.miss_lanes != 0

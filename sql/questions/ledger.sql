@@ -8,14 +8,14 @@
 with
 {% include "questions/slice_rows.jinja" +%},
 
-{% include "questions/group_scores.jinja" +%}
+{% include measure.scores_file +%}
 {% if share.count > 1 %}
 select * from ranked
 {% else %}
 ,
 
 {% if measure.is_accounted %}
-{% include "questions/figure_accounts.jinja" +%},
+{% include measure.accounts_file +%},
 {% endif %}
 
 {% include "questions/slice_figures.jinja" +%}

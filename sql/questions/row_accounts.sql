@@ -4,13 +4,13 @@
 {% from "macros/selection.jinja" import chosen_rows with context %}
 with {{ chosen_rows(is_whole=true) }},
 
-{% include "questions/group_scores.jinja" +%}
+{% include measure.scores_file +%}
 {% if share.count > 1 %}
 select * from ranked
 {% else %}
 ,
 
-{% include "questions/figure_accounts.jinja" +%}
+{% include measure.accounts_file +%}
 
 select * exclude (group_key, row_class, is_normalized) from accounts
 {% endif %}

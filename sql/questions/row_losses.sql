@@ -8,7 +8,8 @@ with losing as (
         part, counts, box_id, detection_id, image_key, class_key, reason,
         {{ exact_sum("loss", 61) if has_thresholds else "loss" }} as ap_loss
     from ({{ accounts }}) as accounts
-    where loss > 0{{ " group by all" if has_thresholds }}
+    -- Only a segment whose IoU is above 1, by a wrong area, gains more than rounding does.
+    where loss not between -1e-15::double and 0{{ " group by all" if has_thresholds }}
 )
 
 select

@@ -7,7 +7,7 @@
 with
 {% include "questions/slice_rows.jinja" +%},
 
-{% include "questions/group_scores.jinja" +%}
+{% include measure.scores_file +%}
 {% if share.count > 1 %}
 select * from ranked
 {% else %}

@@ -8,6 +8,6 @@
 {% from "macros/selection.jinja" import chosen_rows with context %}
 with {{ chosen_rows() }},
 
-{% include "questions/group_scores.jinja" +%}
+{% include measure.scores_file +%}
 
 select boxes, classes, ap, recall from scores where class_key is null

@@ -2,7 +2,7 @@
 -- Grain: one row per `box_id`.
 -- Reads: `stored_matches`, `stored_boxes`, `boxes`, `lanes`
 -- Parameters: iou, range_name := null
--- Access: needs a run
+-- Access: needs a run with overlaps
 {% from "macros/verdicts.jinja" import box_reason, box_verdict %}
 {% from "macros/views.jinja" import chosen_lane with context %}
 with chosen as ({{ chosen_lane() }}),

@@ -3,7 +3,7 @@
 -- Grain: one row per `score_from`.
 -- Reads: `stored_detections`
 -- Parameters: bins := 10
--- Access: needs a run
+-- Access: needs a run with scores
 {% from "macros/scoring.jinja" import exact_mean, exact_sum %}
 with banded as (
     select

@@ -7,7 +7,7 @@
 {% from "macros/selection.jinja" import chosen_rows with context %}
 with {{ chosen_rows() }},
 
-{% include "questions/group_scores.jinja" +%}
+{% include measure.scores_file +%}
 
 select classes.label, classes.name, scores.boxes, scores.ap, scores.recall
 from scores

@@ -3,7 +3,7 @@
 -- Grain: one row per `true_label` and `predicted_label`.
 -- Reads: `placed_detections`, `placed_boxes`, `stored_detections`, `stored_boxes`, `stored_classes`
 -- Parameters: min_score
--- Access: needs a run
+-- Access: needs a run with overlaps
 {% from "geometry/box/shape.jinja" import may_intersect %}
 {% from "macros/chosen.jinja" import argument, kept, kept_rows with context %}
 {% set geometry = protocol.geometry %}

@@ -1,7 +1,7 @@
 -- confusions: How often each class is taken for another, and how the two are related.
 -- Grain: one row per `true_label` and `predicted_label`.
 -- Reads: `typed_errors`, `stored_boxes`, `keyed_classes`
--- Access: needs a run
+-- Access: needs a run with overlaps
 {% from "macros/chosen.jinja" import kept, kept_rows with context %}
 with {{ kept_rows() }}pairs as (
     select

@@ -3,7 +3,7 @@
 -- Grain: one row per `label`.
 -- Reads: `stored_detections`, `stored_boxes`, `stored_class_metrics`
 -- Parameters: min_score
--- Access: needs a run
+-- Access: needs a run with scores
 {% from "macros/chosen.jinja" import argument, kept, kept_classes, kept_rows with context %}
 {% from "macros/figures.jinja" import f1, precision_and_recall, precision_low %}
 with {{ kept_rows() }}{% if applied %}own as (

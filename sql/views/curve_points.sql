@@ -3,7 +3,7 @@
 -- Grain: one row per `label`, `range`, `threshold` and `box_id`.
 -- Reads: `stored_boxes`, `stored_detections`, `stored_matches`, `stored_images`, `stored_classes`, `placed_detections`,
 -- `lanes`
--- Access: needs a run
+-- Access: needs a run with scores
 {% from "macros/scoring.jinja" import if_in_order %}
 {% from "macros/selection.jinja" import chosen_rows with context %}
 {% set ranking = measure.ranking %}

@@ -4,7 +4,7 @@
 -- Reads: `stored_boxes`, `stored_detections`, `stored_matches`, `stored_images`, `stored_classes`, `placed_detections`,
 -- `detections`, `lanes`, `boxes`
 -- Parameters: some_boxes := 'boxes', some_detections := 'detections', iou := null, range_name := null
--- Access: needs a run
+-- Access: needs a run with scores
 {% from "macros/scoring.jinja" import if_in_order %}
 {% from "macros/selection.jinja" import chosen_rows with context %}
 {% from "macros/views.jinja" import chosen_lane with context %}

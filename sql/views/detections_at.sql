@@ -2,7 +2,7 @@
 -- Grain: one row per `detection_id`.
 -- Reads: `stored_matches`, `stored_boxes`, `stored_detections`, `detections`, `lanes`, `stored_image_labels`
 -- Parameters: iou, range_name := null
--- Access: needs a run
+-- Access: needs a run with overlaps
 {% from "macros/verdicts.jinja" import detection_reason, detection_verdict %}
 {% from "macros/views.jinja" import chosen_lane with context %}
 with chosen as ({{ chosen_lane() }}),
@@ -24,7 +24,7 @@ judged as (
     select
         detections.detection_id,
         {{ detection_verdict("chosen.bits") }} as verdict,
-        ({{ detection_reason("chosen.bits", "detections") }})::varchar as reason,
+        ({{ detection_reason(protocol.matching, "chosen.bits", "detections") }})::varchar as reason,
         matched.box_id,
         coalesce(matched.overlap, detections.nearest_overlap) as overlap
     from (select *, if(reason in {{ exclusions | literal }}, reason, null)::reason as exclusion from stored_detections) as detections

@@ -1,10 +1,10 @@
--- error_costs: Each TIDE error type, with its count and the AP that repairing it alone would gain.
+-- error_costs: Each TIDE error type, with its count and what repairing it alone would gain.
 -- Grain: one row per `error`.
 -- Reads: `typed_errors`, `stored_boxes`, `stored_detections`, `stored_images`
--- Access: needs a run
+-- Access: needs a run with overlaps
 {% from "macros/chosen.jinja" import kept, kept_rows with context %}
 {% from "macros/figures.jinja" import unexplained_misses, weighted %}
-{% from "macros/scoring.jinja" import exact_sum, packed %}
+{% from "macros/scoring.jinja" import exact_sum %}
 {# Each repair is one lane; lane 0 repairs nothing. #}
 {% set lanes = ["baseline"] + repairs | map(attribute="name") | list %}
 {% set every = 2 ** lanes | length - 1 %}
@@ -29,7 +29,7 @@ counted_boxes as materialized (
 
 -- The best error that points at a missed box becomes a hit on it.
 mended as (
-    select typed.detection_id, typed.image_key, boxes.class_key, typed.score, boxes.is_group_hit, typed.lane
+    select typed.detection_id, typed.image_key, boxes.class_key, typed.score, typed.overlap, boxes.is_group_hit, typed.lane
     from typed
     inner join counted_boxes as boxes using (box_id)
     where typed.error in ('Loc', 'Cls') and not boxes.is_found
@@ -38,45 +38,18 @@ mended as (
 
 outcomes as {{ "not " if is_large }}materialized (
     select
-        detection_id, image_key, class_key, score, reason = 'group hit' as is_group_hit,
+        detection_id, image_key, class_key, score, overlap, reason = 'group hit' as is_group_hit,
         {{ every }}::bigint as hit_lanes, 0::bigint as miss_lanes, false as is_error
     from {{ kept("stored_detections", "detection_id") }}
     where verdict = 'tp'
     union all
-    select detection_id, image_key, class_key, score, false, 0, {{ every - 2 ** lanes.index("FalsePos") }} & ~lane, true
+    select detection_id, image_key, class_key, score, null, false, 0, {{ every - 2 ** lanes.index("FalsePos") }} & ~lane, true
     from typed
 {% if is_tide %}
     anti join (from stored_detections where reason = 'crowd') as crowded using (detection_id)
 {% endif %}
     union all
-    select detection_id, image_key, class_key, score, is_group_hit, lane, 0, true from mended
-),
-
-ordered_outcomes as (
-    select
-        {{ curve }} as curve_key,
-        score,
-        {{ packed(data.packed(protocol.scoring.pool_ties if is_pool else protocol.scoring.rank_ties)) }} as tie,
-        is_error,
-        hit_lanes,
-        miss_lanes,
-        is_group_hit::bigint as tag
-    from outcomes
-    inner join (select image_key, image_rank, coalesce(image_row, 0) as image_row from stored_images) as images using (image_key)
-{% if not protocol.scoring.pools_empty_classes %}
-    semi join counted_boxes using (class_key)
-{% endif %}
-),
-
-all_entries as (
-{% if is_tide %}
-    -- In TIDE's repaired curves an error comes before a hit of equal score.
-    select curve_key, score, tie::hugeint as tie, tag, hit_lanes & 1 as hit_lanes, miss_lanes & 1 as miss_lanes from ordered_outcomes
-    union all
-    select curve_key, score, tie + if(is_error, 0, 1::hugeint << 100), tag, hit_lanes & ~1, miss_lanes & ~1 from ordered_outcomes
-{% else %}
-    select * exclude (is_error) from ordered_outcomes
-{% endif %}
+    select detection_id, image_key, class_key, score, overlap, is_group_hit, lane, 0, true from mended
 ),
 
 all_targets as materialized (
@@ -98,28 +71,11 @@ all_targets as materialized (
     where total > 0
 ),
 
-{% include "rank/in_passes.jinja" +%}
+{% include "questions/repaired_curves.jinja" if protocol.scoring.ranks else "questions/repaired_ratios.jinja" +%}
 {% if share.count > 1 %}
 select * from ranked
 {% else %}
 ,
-
--- A class whose boxes a repair removes scores 0 while it has false positives; TIDE counts any such class.
-scored as (
-    select curve_key, variant, ap from curves
-    union all
-    select curve_key, variant, 0
-    from (
-        select distinct {{ curve }} as curve_key, lanes.range as variant
-        from (select class_key, bit_or(miss_lanes) as miss_lanes, bool_or(hit_lanes = 0) as has_errors from outcomes group by class_key) as classes
-        inner join range({{ lanes | length }}) as lanes
-            on miss_lanes >> lanes.range & 1 = 1 or (lanes.range = {{ lanes.index("FalsePos") }} and has_errors)
-    ) as unscored
-    anti join curves using (curve_key, variant)
-{% if not is_tide %}
-    semi join all_targets using (curve_key)
-{% endif %}
-),
 
 means as (
     select variant, {{ exact_sum("ap") }} / count(*) as ap from scored group by variant

@@ -1,7 +1,7 @@
 -- errors: Each false positive, and each missed box that none of them points at, with its TIDE type.
 -- Grain: one row per `detection_id` and `box_id`.
 -- Reads: `typed_errors`, `stored_images`, `stored_classes`, `stored_boxes`
--- Access: needs a run
+-- Access: needs a run with overlaps
 {% from "macros/figures.jinja" import unexplained_misses %}
 with typed as {{ "not " if is_large }}materialized (from typed_errors),
 

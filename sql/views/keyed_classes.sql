@@ -22,7 +22,8 @@ select
     coalesce(families.parents, []) as parents,
     coalesce(families.ancestors, []) as ancestors,
     list_sort(list_distinct([classes.label, classes.name] || coalesce(families.ancestors || families.ancestor_names, []))) as subtree_of,
-    classes.frequency
+{# A panoptic class keeps "thing" or "stuff" there, which its own isthing shows. #}
+    {{ "null::varchar" if data.has_segments else "classes.frequency" }} as frequency
 {% if data.has_descriptions %}
     , classes.name as description
     , classes.description_type

@@ -2,7 +2,7 @@
 -- that touch no box of their class.
 -- Grain: one row per `detection_id`.
 -- Reads: `detections`
--- Access: needs a run
+-- Access: needs a run with scores
 select
     case reason
         when 'unverified class' then 'label never verified'

@@ -1,7 +1,7 @@
 -- matches: Each match of a detection and a box, once for every lane in which it holds.
 -- Grain: one row per `detection_id`, `box_id`, `range` and `threshold`.
 -- Reads: `stored_matches`, `lanes`
--- Access: needs a run
+-- Access: needs a run with overlaps
 select
     matches.detection_id,
     matches.box_id,

@@ -4,7 +4,8 @@
 -- Access: internal
 {% from "geometry/box/shape.jinja" import may_intersect %}
 {% set geometry = protocol.geometry %}
-{% import geometry.shape_macros as shape %}
+{# A geometry that compares only predictions with objects leaves this to the bounds. #}
+{% import "geometry/box/shape.jinja" if geometry.predicted_columns else geometry.shape_macros as shape %}
 with things as materialized (
     select object_id, image_key, {{ (schema.BOUNDS + geometry.measured_columns("objects")) | join(", ") }} from placed_objects
 ),

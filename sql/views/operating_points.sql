@@ -2,7 +2,7 @@
 -- classes together.
 -- Grain: one row per `label` and `threshold`.
 -- Reads: `stored_detections`, `stored_boxes`, `stored_classes`
--- Access: needs a run
+-- Access: needs a run with scores
 {% from "macros/chosen.jinja" import kept, kept_rows with context %}
 {% from "macros/figures.jinja" import f1, precision_and_recall %}
 {% from "macros/scoring.jinja" import if_in_order, in_order %}

@@ -3,7 +3,7 @@
 -- Grain: one row per `label`.
 -- Reads: `operating_points`, `stored_detections`, `stored_boxes`, `stored_classes`, `stored_class_metrics`
 -- Parameters: min_precision := null, min_recall := null
--- Access: needs a run
+-- Access: needs a run with scores
 {% from "macros/chosen.jinja" import argument, kept_classes, kept_rows with context %}
 {% from "macros/figures.jinja" import precision_low %}
 {% set min_precision, min_recall = argument("min_precision"), argument("min_recall") %}

@@ -1,7 +1,7 @@
 -- typed_errors: Each false positive with its TIDE type and the box that it points at, by key.
 -- Grain: one row per `detection_id`.
 -- Reads: `placed_detections`, `placed_boxes`
--- Access: internal
+-- Access: internal, needs overlaps
 {% from "geometry/box/shape.jinja" import may_intersect %}
 {% set geometry = protocol.geometry %}
 {% import geometry.shape_macros as shape %}

@@ -28,6 +28,7 @@ ROLES = {
     "mask_height": ("integer", "ImageHeight"),
     "keypoints": ("numbers", "keypoints"),
     "keypoint_count": ("integer", "num_keypoints"),
+    "point_answer": ("id", "EstimatedYesNo"),
     "prediction_string": ("id", "PredictionString"),
     "relationship": ("id", "RelationshipLabel"),
     "subject_label": ("id", "LabelName1"),

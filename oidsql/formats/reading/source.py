@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from pathlib import Path
 
 import msgspec
 
@@ -32,6 +33,8 @@ class Reading(Value, frozen=True):
     class_names: list[str] = msgspec.field(default_factory=list)
     # Whether oriented boxes are wanted of a file that can also be read as upright ones.
     is_oriented: bool = False
+    # Where each image's panoptic map was left: a file, an offset and a size; then the map's width and height.
+    segment_maps: dict[str, tuple[Path, int, int, int, int]] = msgspec.field(default_factory=dict)
 
 
 class Attributes(Value, frozen=True):

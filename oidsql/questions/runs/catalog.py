@@ -7,6 +7,7 @@ from functools import cache
 from oidsql.engine.relations import function_call
 from oidsql.engine.step import header
 from oidsql.engine.templates import RESOURCES
+from oidsql.model.protocol import Protocol
 from oidsql.model.value import Value
 
 _EXAMPLE_ARGUMENTS = {"iou": 0.5, "some_boxes": "boxes", "min_score": 0}
@@ -18,6 +19,18 @@ class CatalogEntry(Value, frozen=True):
     parameters: str | None
     is_internal: bool
     needs_run: bool
+    needs_scores: bool
+    needs_overlap: bool
+
+    def meaningless_under(self, protocol: Protocol) -> str | None:
+        """Why it has no meaning under the protocol, if it has none."""
+        if protocol.scoring.ranks:
+            return None
+        if self.needs_scores:
+            return f"{protocol.name} ranks nothing by score"
+        if self.needs_overlap and not protocol.geometry.overlap_name:
+            return f"{protocol.geometry.noun} have no overlap"
+        return None
 
     @property
     def signature(self) -> str:
@@ -50,9 +63,8 @@ def view_named(name: str) -> CatalogEntry | None:
         return None
     found = header(f"views/{name}")
     access = found.lines.get("Access", "")
-    return CatalogEntry(
-        name, found.purpose, found.lines.get("Parameters"), "internal" in access, "needs a run" in access
-    )
+    needs = ("needs a run" in access, "scores" in access, "overlap" in access)
+    return CatalogEntry(name, found.purpose, found.lines.get("Parameters"), "internal" in access, *needs)
 
 
 def public_views() -> list[CatalogEntry]:

@@ -5,7 +5,7 @@ absent: Images in which the class was verified absent
 ancestors: The labels of all classes above it
 annotated_label: The class that the object was annotated with, before expansion
 annotation_id: The annotation's own id in the file
-ap: Average precision, as the protocol's headline figure defines it; null without ground truth
+ap: The protocol's headline measure: average precision, panoptic quality or the IoU of points; null without ground truth
 ap50: AP at IoU 0.5
 ap75: AP at IoU 0.75
 ap_loss: The row's share of what the figure lacks of its top score
@@ -75,6 +75,8 @@ parents: The labels of the classes directly above it
 per_image: The number in one image
 phrase_ap: AP of the boxes that enclose each relationship
 pixel_area: Width times height, or the area of an oriented box or a segment, in pixels
+png_id: A segment's id in its PNG
+point_answer: Whether the class is at the point: yes, no or unsure
 precision: Hits over judged detections
 precision_low: The lower end of Wilson's 95% interval for the precision
 predicted_label: The id of the class that was predicted
@@ -88,11 +90,15 @@ recall: Hits over boxes that count, at the one threshold that the views show
 relation: What the predicted class is to the true one: parent, child or sibling
 relative_area: Share of the image that the box covers
 relative_area_up_to: The band's upper end
+rq: Recognition quality: hits over hits and half of the errors
 score: The detector's score
 score_from: The band's lower end
 score_to: The band's upper end
 segmentation: The mask, as written
 share: Share of the total
+shared_pixels: How many pixels of a predicted segment lie on each of `shared_png_ids`
+shared_png_ids: The ids in the ground truth's PNG under a predicted segment; 0 is void
+sq: Segmentation quality: the mean IoU of the hits
 subject_label: A relationship's first class
 subtree_of: The labels and names of the class and its ancestors, for `'Animal' in subtree_of`
 suspicion: What may be wrong with the ground truth

@@ -7,6 +7,11 @@ from oidsql.scoring.ranking import Ranking
 
 # The steps of a curve that is drawn.
 RESOLUTION = 100
+# For each rule of scoring: what gives a group's figure, and what gives its rows' losses and influences.
+_FILES = {
+    "average_precision": ("questions/group_scores.jinja", "questions/figure_accounts.jinja"),
+    "ratio": ("questions/ratio_scores.jinja", "questions/ratio_accounts.jinja"),
+}
 
 
 class Level(Value, frozen=True):
@@ -40,6 +45,16 @@ class Measure(Value, frozen=True):
     caps: list[int]
     # The ranges whose boxes add up to a group's.
     counted_ranges: list[int]
+    # Whether the groups go by columns that a false positive lacks, so that it is in several.
+    shares_misses: bool = False
+
+    @property
+    def scores_file(self) -> str:
+        return _FILES[self.ranking.protocol.scoring.scores][0]
+
+    @property
+    def accounts_file(self) -> str:
+        return _FILES[self.ranking.protocol.scoring.scores][1]
 
     @property
     def has_ap(self) -> bool:
@@ -111,5 +126,6 @@ def recall_in_words(protocol: Protocol, figure: str | None, *, per_class: bool) 
     thresholds = protocol.matching.thresholds if part.threshold is None else (part.threshold,)
     means = [] if per_class or part.pooled else ["classes"]
     means += [f"the thresholds {thresholds[0]:g} to {thresholds[-1]:g}"] * (len(thresholds) > 1)
-    at = f" at {thresholds[0]:g}" * (len(thresholds) == 1 and protocol.geometry.has_place)
-    return f"Recall is the share of boxes found{at}{', averaged over ' * bool(means)}{' and '.join(means)}."
+    at = f" at {thresholds[0]:g}" * (len(thresholds) == 1 and bool(protocol.geometry.overlap_name))
+    named = "" if protocol.scoring.ranks else f"The column ap holds {figure_named(protocol, figure).name}. "
+    return f"{named}Recall is the share of boxes found{at}{', averaged over ' * bool(means)}{' and '.join(means)}."

@@ -21,7 +21,7 @@ from oidsql.model.errors import OidsqlError, QueryError
 from oidsql.model.options import Resources
 from oidsql.model.protocol import Protocol
 from oidsql.model.results import Results, Row
-from oidsql.questions.runs.catalog import public_views, view_named
+from oidsql.questions.runs.catalog import CatalogEntry, public_views, view_named
 from oidsql.questions.runs.views import OtherRows, Ranked, StoredColumns, TypedErrors, View, definition
 from oidsql.scoring.declarations import stored_protocol, stored_results
 from oidsql.store.folder import Folder
@@ -96,7 +96,21 @@ class Session:
     def most_groups(self) -> int:
         return self.folder.manifest.counts["boxes"] * len(self.protocol.matching.ranges) + self.data.images.rows
 
+    def gives(self, entry: CatalogEntry) -> bool:
+        return (self.folder.is_run or not entry.needs_run) and not entry.meaningless_under(self.protocol)
+
+    def has(self, name: str) -> bool:
+        return (entry := view_named(name)) is not None and self.gives(entry)
+
+    def need_meaning(self, name: str) -> None:
+        if self.folder.is_run and (entry := view_named(name)) and (why := entry.meaningless_under(self.protocol)):
+            raise OidsqlError(
+                f"`{name}` has no meaning for this run, since {why}.\n"
+                "To see where its figure goes, use losses, slice or find."
+            )
+
     def definition(self, name: str) -> Step:
+        self.need_meaning(name)
         is_large = len(self.detection_shares) > 1
         folder = self.folder
         return definition(
@@ -188,7 +202,7 @@ class Session:
             if isinstance(query, Step):
                 names = _read_by(query, text)
             elif syntax.EVERYTHING in (names := syntax.relations_named(self.db, text)):
-                names |= {entry.name for entry in public_views()}
+                names |= {entry.name for entry in public_views() if self.gives(entry)}
             with self._making:
                 for name in sorted(names):
                     self._make(name, computes)

@@ -128,7 +128,7 @@ class Division(Value, frozen=True):
             is_grouped=not all(term.is_shared for term in self.terms),
             normalizes=normalizes and bool(self.of_detection.formulas),
             most_streams=session.most_groups if has_streams else 1,
-        )
+        ).replace(shares_misses=bool(self.of_detection.formulas))
 
     def digest(self, session: Session) -> object:
         """Equal for two runs only if it divides their ground truth alike."""
@@ -160,6 +160,7 @@ def divide(session: Session, selection: Selection) -> Division:
         return exact if sizes["unknown"] <= FEW_VALUES or sizes["known"] * sizes["unknown"] <= MOST_PAIRS else coarse
 
     unshared = [index for index, node in enumerate(nodes) if not expressions.type_within(node, OF_DETECTION)]
+    unshared = [] if session.protocol.geometry.places_misses else unshared
     of_detection, of_image = (
         separate([nodes[index] for index in unshared], OF_DETECTION, "part"),
         separate(nodes, OF_IMAGE, "image_part"),

@@ -86,8 +86,10 @@ class Together:
 
     def entries(self) -> list[CatalogEntry]:
         """The views and macros that every one of them can give."""
-        are_runs = all(member.folder.is_run for member in self.members.values())
-        return [entry for entry in public_views() if not entry.takes_relations and (are_runs or not entry.needs_run)]
+        members = self.members.values()
+        return [
+            entry for entry in public_views() if not entry.takes_relations and all(one.gives(entry) for one in members)
+        ]
 
     def _make(self, entry: CatalogEntry, computes: bool) -> None:
         parts = [member.part(name, entry, computes) for name, member in self.members.items()]
@@ -130,6 +132,7 @@ class Together:
                 )
             for member in members if entry and entry.needs_run else ():
                 member.need_run(f"`{missing[1]}`")
+                member.need_meaning(missing[1].lower())
             names = ", ".join(entry.name for entry in self.entries())
             return QueryError(f"There is no view, macro or function `{missing[1]}`. Across runs there are: {names}.")
         named = [one for one in members if any(str(one.folder.file(table)) in text for table in one.folder.tables)]

@@ -1,0 +1,253 @@
+"""COCO's panoptic format: `NAME.json` lists each image's segments, and the folder `NAME` has a PNG of their ids.
+
+Each PNG is decoded once. The ground truth's maps wait in a working file until the predictions are read.
+"""
+
+from __future__ import annotations
+
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+
+from oidsql.engine.relations import AllRows
+from oidsql.engine.step import Query, Step
+from oidsql.formats import coco
+from oidsql.formats.format import Format, Given, GivenPredictions, GivenTruth, Reader, is_path
+from oidsql.formats.reading.documents import checked, entries
+from oidsql.formats.reading.json_table import JsonTable
+from oidsql.formats.reading.rows import read_images
+from oidsql.formats.reading.source import Source, Truth
+from oidsql.model.errors import OidsqlError, count, some
+from oidsql.model.results import Row
+
+Result = TypeVar("Result")
+MAPS_AT_ONCE = 256
+_BOX = ("x_min", "y_min", "width", "height")
+_COMMON_KEYS = {
+    "image_id": ("image_id", "id"),
+    "label": ("category_id", "id"),
+    "png_id": ("id", "integer"),
+    **{name: (name, "number") for name in ("area", *_BOX)},
+}
+
+
+class _Segment(msgspec.Struct):
+    id: Annotated[int, msgspec.Meta(ge=1, lt=1 << 24)]
+    category_id: int | str
+    area: Annotated[float, msgspec.Meta(ge=0)] | None = None
+    iscrowd: int | bool | None = None
+
+
+class _Annotation(msgspec.Struct):
+    image_id: int | str
+    file_name: str
+    segments_info: list[_Segment]
+
+
+class _Map(msgspec.Struct):
+    """One image's entry. `segments` are those of its `annotation` as they were written, with the user's keys."""
+
+    place: str
+    image_id: str
+    annotation: _Annotation
+    segments: list[Row]
+    path: Path
+
+
+class ThingsAndStuff(Step, frozen=True):
+    template = "read/things_and_stuff"
+    rows: Query
+
+
+def _fits(given: Given) -> bool:
+    return "annotations" in given.sections and "segments_info" in given.sections["annotations"].first
+
+
+def _maps(given: Given) -> Iterator[_Map]:
+    table = given.table()
+    assert isinstance(table, JsonTable)
+    if not is_path(given.value):
+        raise OidsqlError(f"The {given.role} is in COCO's panoptic format, which needs its PNGs. Give the file's path.")
+    path, seen = Path(given.value).expanduser(), set()
+    if not (folder := path.with_name(path.name.rpartition(".json")[0] or path.stem)).is_dir():
+        raise OidsqlError(
+            f"{path} needs its PNGs in the folder {folder}. Move them there, or make that a link to them."
+        )
+    paths = []
+    for number, entry in enumerate(entries(table), 1):
+        annotation = checked(entry, _Annotation, place := table.locate(number), "panopticapi")
+        if (image_id := str(annotation.image_id)) in seen:
+            raise OidsqlError(f"{place}: the image {image_id!r} was given before. Keep one entry for each image.")
+        seen.add(image_id)
+        for png_id, times in Counter(segment.id for segment in annotation.segments_info).most_common(1):
+            if times > 1:
+                raise OidsqlError(f"{place} has {times} segments with the id {png_id}. Give each its own.")
+        paths.append(folder / annotation.file_name)
+        yield _Map(place, image_id, annotation, entry["segments_info"], paths[-1])
+    given.reading.files.note(f"{given.role} maps", folder.absolute().name, filter(Path.is_file, paths))
+
+
+def _in_parallel(given: Given, work: Callable[[_Map], Result], maps: Iterable[_Map]) -> Iterator[tuple[_Map, Result]]:
+    remaining = iter(maps)
+    with ThreadPoolExecutor(given.reading.db.threads) as pool:
+        while batch := list(islice(remaining, MAPS_AT_ONCE)):
+            yield from zip(batch, pool.map(work, batch), strict=True)
+
+
+def _line(entry: _Map, written: Row, box: Iterable[int], **measured: object) -> bytes:
+    """A segment with what its pixels show, which takes the place of any `bbox`."""
+    own = {key: value for key, value in written.items() if key != "bbox"}
+    return (
+        msgspec.json.encode(own | {"image_id": entry.image_id, **dict(zip(_BOX, box, strict=True)), **measured}) + b"\n"
+    )
+
+
+def _segments(given: Given, lines: Path, kind: str, keys: dict[str, tuple[str, str]], **constants: object) -> Source:
+    rows = coco.by_keys(
+        given.reading, JsonTable(given.reading, str(given.value), lines, "segment"), _COMMON_KEYS | keys
+    )
+    rows.box_format, rows.units = "xywh", "pixels"
+    return rows.source(kind, also_attributes=["crowd_flag"], constants=constants)
+
+
+def _classes(given: GivenTruth) -> Source:
+    table = coco.section(given, "categories")
+    if table.first and "isthing" not in table.first:
+        raise OidsqlError(f'{table.locate(1)} has no "isthing". Write 1 for a class of things, and 0 for stuff.')
+    keys = {"label": ("id", "id"), "name": ("name", "id"), "frequency": ("isthing", "flag")}
+    source = coco.by_keys(given.reading, table, keys).source(also_attributes=["frequency"])
+    source.select = ThingsAndStuff(source.select)
+    return source
+
+
+def _read_truth(given: GivenTruth) -> Truth:
+    from oidsql.geometry.segment_maps import read_map
+
+    def work(entry: _Map) -> Any:
+        found = read_map(entry.path)
+        return found.width, found.height, found.to_bytes(), found.extents()
+
+    reading, scratch = given.reading, given.reading.files.scratch
+    listed = entries(given.sections["images"]) if "images" in given.sections else ()
+    own = {str(image.get("id")): image for image in listed if isinstance(image, dict)}
+    lines, image_lines, runs = scratch.file(".jsonl"), scratch.file(".jsonl"), scratch.file(".runs")
+    wrong_areas, crowded = [], []
+    with lines.open("wb") as segments, image_lines.open("wb") as images, runs.open("wb") as kept:
+        for entry, (width, height, content, extents) in _in_parallel(given, work, _maps(given)):
+            reading.segment_maps[entry.image_id] = runs, kept.tell(), kept.write(content), width, height
+            facts = {"id": entry.annotation.image_id, "width": width, "height": height}
+            images.write(msgspec.json.encode(own.get(entry.image_id, {}) | facts) + b"\n")
+            png_hash = zlib.crc32(content) >> 1
+            for segment, written in zip(entry.annotation.segments_info, entry.segments, strict=True):
+                pixels, *box = extents.get(segment.id, (0,) * 5)
+                area = pixels if segment.area is None else segment.area
+                wrong_areas += [f"image {entry.image_id}, id {segment.id}"] * (area != pixels)
+                segments.write(_line(entry, written, box, area=area, png_hash=png_hash))
+            crowds = [segment.category_id for segment in entry.annotation.segments_info if segment.iscrowd]
+            crowded += [entry.image_id] * (len(set(crowds)) < len(crowds))
+    objects = _segments(
+        given, lines, "objects", {"crowd_flag": ("iscrowd", "flag"), "png_hash": ("png_hash", "integer")}
+    )
+    table = JsonTable(reading, str(given.value), image_lines, "annotation").expect(("id", "file_name"))
+    truth = Truth("panoptic", "coco-panoptic", [objects], images=read_images(reading, table, id_key="id"))
+    truth.classes, truth.lists_images, truth.has_settled_units = _classes(given), True, True
+    truth.numeric_image_ids = table.has_integers(table.names.index("id"))
+    if wrong_areas:
+        truth.notes.append(
+            f"{count(len(wrong_areas), 'segment')} with an area other than its pixels in the PNG (first: "
+            f"{wrong_areas[0]}). As in the reference, IoU goes by the area. Correct it, or remove the key."
+        )
+    if crowded:
+        truth.notes.append(
+            f"{count(len(crowded), 'image')} with several crowds of one class, such as {some(crowded)}. As in the "
+            "reference, only the last of them excuses a predicted segment."
+        )
+    return truth
+
+
+def _check_ids(entry: _Map, in_png: Iterable[int]) -> None:
+    listed, drawn = {segment.id for segment in entry.annotation.segments_info}, set(in_png) - {0}
+    if unlisted := drawn - listed:
+        raise OidsqlError(f"{entry.path} has the id {min(unlisted)}, which {entry.place} lacks. List it, or make it 0.")
+    if empty := listed - drawn:
+        raise OidsqlError(f"{entry.place} lists the id {min(empty)}, which {entry.path} lacks. Remove the segment.")
+
+
+def _check_classes(given: GivenPredictions, maps: Iterable[_Map]) -> Iterator[_Map]:
+    known = {row["label"] for row in given.reading.db.rows(AllRows("class_keys"))}
+    for entry in maps:
+        strays = {str(segment.category_id) for segment in entry.annotation.segments_info} - known
+        if strays and given.reading.options.class_map is None:
+            raise OidsqlError(
+                f"{entry.place} has the category {min(strays)}, which the ground truth lacks.\n"
+                "Write the ground truth's category ids, or translate them with --class-map."
+            )
+        yield entry
+
+
+def _read_predictions(given: GivenPredictions) -> Source:
+    from oidsql.geometry.segment_maps import SegmentMap, read_map
+
+    reading, true_maps = given.reading, given.reading.segment_maps
+    if not _fits(given):
+        raise OidsqlError(f'{given.table().name} has no "annotations" with "segments_info", so it is not panoptic.')
+    if not true_maps:
+        raise OidsqlError(
+            "Panoptic predictions need the ground truth's PNGs. Name its own JSON file first, not a folder."
+        )
+
+    def work(entry: _Map) -> bytes:
+        found, (runs, start, size, width, height) = read_map(entry.path), true_maps[entry.image_id]
+        if (found.width, found.height) != (width, height):
+            raise OidsqlError(
+                f"{entry.path} is {found.width} x {found.height}, but the ground truth's PNG is {width} x {height}.\n"
+                "Resize it to that, by the nearest pixel."
+            )
+        _check_ids(entry, extents := found.extents())
+        with runs.open("rb") as kept:
+            kept.seek(start)
+            shared = found.shared_with(SegmentMap.from_bytes(width, height, kept.read(size)))
+        return b"".join(
+            _line(
+                entry,
+                written,
+                extents[at][1:],
+                area=extents[at][0],
+                shared_png_ids=shared[at][0],
+                shared_pixels=shared[at][1],
+            )
+            for at, written in zip(
+                (segment.id for segment in entry.annotation.segments_info), entry.segments, strict=True
+            )
+        )
+
+    missing = {
+        row["image_id"] for row in reading.db.rows(AllRows("image_keys")) if row["is_selected"] and row["in_truth"]
+    }
+    maps = _check_classes(given, (entry for entry in _maps(given) if entry.image_id in true_maps))
+    with (lines := reading.files.scratch.file(".jsonl")).open("wb") as segments:
+        for entry, content in _in_parallel(given, work, maps):
+            segments.write(content)
+            missing.discard(entry.image_id)
+    if missing:
+        raise OidsqlError(
+            f"{given.value} has no prediction for {count(len(missing), 'image')}, such as {some(sorted(missing))}.\n"
+            "Give each an entry and a PNG, which can be all 0, or name the images to evaluate with --image-list."
+        )
+    lists = {name: (name, "numbers") for name in ("shared_png_ids", "shared_pixels")}
+    return _segments(given, lines, "detections", lists, score=1.0)
+
+
+FORMAT = Format(
+    "panoptic",
+    Reader(_fits, _read_truth),
+    Reader(lambda given: _fits(given) or given.truth_format == "panoptic", _read_predictions),
+    is_tabular=True,
+    refines=("coco", "table", "oriented"),
+)
