@@ -22,6 +22,8 @@ PEERS = {
     "lvis": ("lvis", RUST),
     "masks": ("segm", RUST),
     "keypoints": ("keypoints", RUST),
+    "oriented": ("obb", ("hotcoco",)),
+    "panoptic": ("panoptic", ("hotcoco",)),
 }
 OPEN_IMAGES = ["boxes.csv", "predictions.csv", "--labels", "labels.csv", "--hierarchy", "hierarchy.json"]
 

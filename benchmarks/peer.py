@@ -12,6 +12,10 @@ if task == "oid":
     ids = {category["name"]: number for number, category in truth.cats.items()}
     tree = hotcoco.Hierarchy.from_file("hierarchy.json", label_to_id=ids)
     hotcoco.COCOeval(truth, truth.load_res_oid("predictions.csv"), "bbox", oid_style=True, hierarchy=tree).run()
+elif task == "panoptic":
+    from hotcoco import panoptic
+
+    panoptic.PanopticEval("gt.json", "found.json").run()
 else:
     names = ("pycocotools.coco", "pycocotools.cocoeval") if tool == "pycocotools" else (tool.replace("-", "_"),) * 2
     loading, scoring = map(importlib.import_module, names)

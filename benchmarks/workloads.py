@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import struct
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -36,6 +37,11 @@ SHAPES = {
     "tfrecord": Shape("tfrecord", 40_000, 500, 7, 100),
     "voc": Shape("voc", 5_000, 20, 3, 20),
     "yolo": Shape("yolo", 5_000, 80, 7, 100),
+    "oriented": Shape("oriented", 5_000, 15, 20, 100),
+    "dota": Shape("dota", 5_000, 15, 20, 100),
+    "points": Shape("points", 40_000, 2_000, 7, 0),
+    "point-masks": Shape("point-masks", 5_000, 300, 7, 30),
+    "panoptic": Shape("panoptic", 5_000, 133, 7, 10),
     "crowded-detections": Shape("coco", 1_000, 80, 7, 1_000),
     "one-class": Shape("oid", 10_000, 1, 7, 100),
     "many-classes": Shape("oid", 10_000, 20_000, 7, 100),
@@ -98,10 +104,17 @@ create macro pixels(x, y, w, h) as [round(x * 640, 2), round(y * 480, 2), round(
 create macro outline(x, y, w, h) as [flatten(list_transform(range(24), lambda turn: [
     round((x + w * (1 + cos(turn * pi() / 12)) / 2) * 640, 2),
     round((y + h * (1 + sin(turn * pi() / 12)) / 2) * 480, 2)]))];
+create macro turn(key, noise) as round(chance(key // 8, 'turn') * pi() + noise * spread(key, 'dt'), 4);
+create macro oriented(x, y, w, h, t) as [
+    round((x + w / 2) * 640, 2), round((y + h / 2) * 480, 2), round(w * 640, 2), round(h * 480, 2), t];
+create macro corners(box) as array_to_string(flatten(list_transform([[-1, -1], [1, -1], [1, 1], [-1, 1]], lambda way: [
+    round(box[1] + (way[1] * box[3] * cos(box[5]) - way[2] * box[4] * sin(box[5])) / 2, 1),
+    round(box[2] + (way[1] * box[3] * sin(box[5]) + way[2] * box[4] * cos(box[5])) / 2, 1)])), ' ');
 create macro skeleton(x, y, w, h) as flatten(list_transform(range(17), lambda joint: [
     round((x + w * chance(joint, 'jx')) * 640, 1), round((y + h * joint / 16) * 480, 1), 2]));
 """
 CORNERS = "round(x, 6) as XMin, round(x + w, 6) as XMax, round(y, 6) as YMin, round(y + h, 6) as YMax"
+TRUE_TURNED, FOUND_TURNED = "oriented(x, y, w, h, turn(key * 8, 0))", "oriented(x, y, w, h, turn(key, 0.05))"
 KEYS = "image_id(image) as ImageID, mid(class) as LabelName"
 
 
@@ -198,6 +211,9 @@ def _coco(db: duckdb.DuckDBPyConnection, folder: Path, shape: Shape) -> list[str
         _run_lengths(db, packed=False)
         truth += ", outline(x, y, w, h) as segmentation"
         found = f"{{'size': [{HEIGHT}, {WIDTH}], 'counts': runs(outline(x, y, w, h))}} as segmentation, score"
+    elif layout == "oriented":
+        truth = truth.replace("pixels(x, y, w, h) as bbox", f"{TRUE_TURNED} as obb")
+        found = f"{FOUND_TURNED} as obb, score"
     elif layout == "keypoints":
         truth += ", skeleton(x, y, w, h) as keypoints, 17 as num_keypoints"
         found = "skeleton(x, y, w, h) as keypoints, score"
@@ -270,6 +286,12 @@ def _folders(db: duckdb.DuckDBPyConnection, folder: Path, shape: Shape) -> list[
             f"select 'comp4_det_test_class' || class || '.txt', string_agg(concat_ws(' ', image, score, {box}), "
             "chr(10)) from detections group by 1",
         ],
+        "dota": [
+            f"select image || '.txt', string_agg(concat_ws(' ', corners({TRUE_TURNED}), 'class' || class, is_group), "
+            "chr(10)) from objects group by 1",
+            "select 'Task1_class' || class || '.txt', "
+            f"string_agg(concat_ws(' ', image, score, corners({FOUND_TURNED})), chr(10)) from detections group by 1",
+        ],
         "yolo": [
             f"select image || '.txt', string_agg(concat_ws(' ', {centre}), chr(10)) from objects group by 1",
             f"select image || '.txt', string_agg(concat_ws(' ', {centre}, score), chr(10)) from detections group by 1",
@@ -286,7 +308,74 @@ def _folders(db: duckdb.DuckDBPyConnection, folder: Path, shape: Shape) -> list[
     return ["truth", "found", *["--images", "sizes.csv"] * (shape.layout == "yolo")]
 
 
+def _points(db: duckdb.DuckDBPyConnection, folder: Path, shape: Shape) -> list[str]:
+    """A hundred points an image, around its objects. Those inside one are a yes; most of those are predicted."""
+    db.execute("""create table points as
+        with asked as (
+            select *, unnest(range(key * 100, key * 100 + 100 // count(*) over (partition by image) + 1)) as point
+            from objects
+        )
+        select
+            image, class, point, chance(point, 'u') * 1.4 - 0.2 as u, chance(point, 'v') * 1.4 - 0.2 as v,
+            least(greatest(x + u * w, 0), 1)::float as across, least(greatest(y + v * h, 0), 1)::float as down,
+            pow(u - 0.5, 2) + pow(v - 0.5, 2) < 0.25 as is_inside
+        from asked order by point""")
+    place = "image_id(image) as ImageId, across as X, down as Y, mid(class) as Label"
+    answer = "if(chance(point, 'unsure') < 0.05, 'unsure', if(is_inside, 'yes', 'no')) as EstimatedYesNo"
+    votes = "['ih', 'cc'][1 + point % 2] as Source, 3 * is_inside::integer as YesVotes, 3 - YesVotes as NoVotes"
+    db.execute(f"copy (select {place}, {answer}, {votes} from points) to '{folder}/points.csv'")
+    found = f"select {place}, round(0.3 * is_inside::integer + 0.7 * chance(point, 's'), 4) as Score from points"
+    if shape.detections:
+        _run_lengths(db, packed=True)
+        mask = f"{WIDTH} as ImageWidth, {HEIGHT} as ImageHeight, runs(outline(x, y, w, h)) as Mask"
+        found = f"select {KEYS}, score as Score, {mask} from detections"
+    db.execute(f"copy ({found}) to '{folder}/predictions.csv'")
+    return ["points.csv", "predictions.csv"]
+
+
+def _panoptic(db: duckdb.DuckDBPyConnection, folder: Path, shape: Shape) -> list[str]:
+    """Four bands of stuff with rough borders, and the objects over them as ellipses."""
+    import numpy as np
+    from PIL import Image, ImageDraw
+
+    def entry(side: str, image: int, classes: list[int], outlines: list[list[list[float]]]) -> dict:
+        picture = Image.new("I", (WIDTH, HEIGHT))
+        pen, rough = ImageDraw.Draw(picture), np.random.default_rng([image, len(side)])
+        for band in range(4):
+            tops = 10 + band * 110 + np.cumsum(rough.integers(-2, 3, WIDTH // 4 + 1))
+            pen.polygon(
+                [*zip(range(0, WIDTH + 1, 4), tops.tolist(), strict=True), (WIDTH, HEIGHT), (0, HEIGHT)], fill=band + 1
+            )
+        for place, outline in enumerate(outlines):
+            pen.polygon(outline[0], fill=place + 5)
+        places, labels = np.asarray(picture), [0, *(80 + (image + band * 13) % 53 for band in range(4)), *classes]
+        colours = (places * 700_001 % 2**24).astype("<u4").view(np.uint8).reshape(HEIGHT, WIDTH, 4)[..., :3]
+        Image.fromarray(colours).save(folder / side / f"{image}.png")
+        segments = [
+            {"id": place * 700_001 % 2**24, "category_id": labels[place] + 1, "area": area, "iscrowd": 0}
+            for place, area in enumerate(np.bincount(places.ravel()).tolist())
+            if place and area
+        ]
+        return {"image_id": image + 1, "file_name": f"{image}.png", "segments_info": segments}
+
+    lists = "select image, list(class % 80 order by {0}), list(outline(x, y, w, h) order by {0}) from {1} group by 1"
+    images = [{"id": image + 1, "width": WIDTH, "height": HEIGHT} for image in range(shape.images)]
+    categories = [{"id": label + 1, "name": f"class {label}", "isthing": int(label < 80)} for label in range(133)]
+    for side, query in (("gt", ("key", "objects")), ("found", ("score, key", "detections"))):
+        (folder / side).mkdir(exist_ok=True)
+        with ThreadPoolExecutor() as pool:
+            rows = db.execute(lists.format(*query) + " order by 1").fetchall()
+            annotations = list(pool.map(lambda row, side=side: entry(side, *row), rows))
+        document = {"images": images, "categories": categories, "annotations": annotations}
+        (folder / f"{side}.json").write_text(json.dumps(document))
+    return ["gt.json", "found.json"]
+
+
 WRITERS = {
+    "dota": _folders,
+    "points": _points,
+    "point-masks": _points,
+    "panoptic": _panoptic,
     "oid": _open_images,
     "oid-masks": _open_images,
     "relationships": _relationships,

@@ -202,6 +202,11 @@ def case_arguments(path, scratch):
     options = dict(expected.get("options") or {})
     given = {"protocol": expected["protocol"], "class_agnostic": options.pop("use_cats", 1) == 0, **options}
 
+    if "arguments" in expected:
+        truth, found, *sides = expected["arguments"]
+        given |= {name[2:]: folder / value for name, value in zip(sides[::2], sides[1::2], strict=True)}
+        return given | {"ground_truth": folder / truth, "predictions": folder / found}
+
     def find(name):
         return next(iter(sorted(folder.glob(name + "*"))), None)
 

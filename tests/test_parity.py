@@ -12,7 +12,7 @@ CLASSES = SHARED / "data" / "open-images" / "classes"
 
 
 @pytest.mark.parametrize(
-    "path", [*sorted(CASES.glob("*/expected.json")), *REAL], ids=lambda path: f"{path.parent.name}/{path.stem}"
+    "path", [*sorted(CASES.glob("*/expected*.json")), *REAL], ids=lambda path: f"{path.parent.name}/{path.stem}"
 )
 def test_figures_are_the_references(path, tmp_path):
     reference = json.loads(path.read_text())
@@ -24,13 +24,17 @@ def test_figures_are_the_references(path, tmp_path):
     assert_agrees(run, expected)
     if "counts" in expected and not arguments.get("group_weight"):
         counted = {row["label"]: {"gt": row["boxes"], "tp": row["tp"], "fp": row["fp"]} for row in run.class_rows}
-        assert {label: counted[label] for label in expected["counts"]} == expected["counts"]
+        for label, wanted in expected["counts"].items():
+            found = counted[label] | {"fn": counted[label]["gt"] - counted[label]["tp"]}
+            assert all(found[name] == value for name, value in wanted.items() if name != "tn"), label
 
 
 EVERY_PROTOCOL = [
     *("oid-random-ties", "oid-v2-random", "oid-v2-tfrecord", "oid-group-weight-half", "oidseg-random", "vrd-random"),
     *("voc-random", "voc-weighted-random", "coco-random", "coco-class-agnostic", "cocosegm-random", "cocokp-random"),
     *("lvis-random", "lvis-fixed-random", "lvis-segm-random", "lvis-fixed-segm-area-from-mask", "omnilabel-random"),
+    *("dota-random", "cocoobb-random", "cocoobb-yolo-files", "ultralytics-random-ties"),
+    *("oidpoints-random", "oidpoints-random-masks", "cocopan-random"),
 ]
 
 
@@ -47,10 +51,13 @@ def test_a_stored_run_answers_every_question_with_the_same_figures(name, tmp_pat
         (run.counts["tp"], run.counts["fp"])
     ]
     assert rows(run, "select count(*) from boxes where verdict = 'found'") == [(run.counts["tp"],)]
-    assert rows(run, "from detections except from detections_at(0.5)") == []
-    assert rows(run, "from boxes except from boxes_at(0.5)") == []
+    if run.results.protocol.geometry.overlap_name:
+        assert rows(run, "from detections except from detections_at(0.5)") == []
+        assert rows(run, "from boxes except from boxes_at(0.5)") == []
     for figure, value in run.summary.items():
-        if figure != "meanCorLoc" and (figure == run.headline_name or figure[-2:] in ("50", "10", "Pm", "Pr", "OU")):
+        if figure != "meanCorLoc" and (
+            figure == run.headline_name or figure[-2:] in ("50", "10", "Pm", "Pr", "OU", "st")
+        ):
             assert run.slice(figure=figure)["ap"][0].as_py() == pytest.approx(value, abs=1e-12), figure
     assert rows(run, "select ap from ap_of('boxes')") == [(pytest.approx(run.headline, abs=1e-12),)]
     assert all(check["ok"] for check in oidsql.verify(tmp_path / "run"))
@@ -66,10 +73,13 @@ def test_an_imported_folder_gives_the_same_figures_with_its_own_or_new_predictio
         if key in ("protocol", "class_agnostic", "corloc", "group_weight", "dets_per_class")
     }
     direct = oidsql.evaluate(**arguments, **scoring)
-    folder = oidsql.import_dataset(**arguments, out=tmp_path / "dataset")
+    stated = {"truth_format": "yolo-obb"} if name == "cocoobb-yolo-files" else {}
+    folder = oidsql.import_dataset(**arguments, **stated, out=tmp_path / "dataset")
 
     assert oidsql.evaluate(folder, **scoring).to_dict() == direct.to_dict()
-    if "predictions" in arguments:
+    if name.startswith("cocopan"):
+        assert "PNGs" in refusal(folder, arguments["predictions"])
+    elif "predictions" in arguments:
         assert oidsql.evaluate(folder, arguments["predictions"], **scoring).to_dict() == direct.to_dict()
 
 

@@ -180,7 +180,7 @@ class Run:
     @in_turn
     def _ask_alone(self, question: Question) -> Answer:
         session, asked = self.tables(), self
-        if self._results and (other := question.rematches_under(self._results.protocol)):
+        if self._results and (other := question.rematches_under(session)):
             from oidsql.api.working import evaluate_again
 
             asked = Run(evaluate_again(session.folder, other, self.resources), self.resources)

@@ -174,9 +174,11 @@ def _read_truth(given: GivenTruth) -> Truth:
 def _check_ids(entry: _Map, in_png: Iterable[int]) -> None:
     listed, drawn = {segment.id for segment in entry.annotation.segments_info}, set(in_png) - {0}
     if unlisted := drawn - listed:
-        raise OidsqlError(f"{entry.path} has the id {min(unlisted)}, which {entry.place} lacks. List it, or make it 0.")
+        raise OidsqlError(
+            f"{entry.path} has the id {min(unlisted)}, which {entry.place} lacks.\nList it, or make it 0."
+        )
     if empty := listed - drawn:
-        raise OidsqlError(f"{entry.place} lists the id {min(empty)}, which {entry.path} lacks. Remove the segment.")
+        raise OidsqlError(f"{entry.place} lists the id {min(empty)}, which {entry.path} lacks.\nRemove the segment.")
 
 
 def _check_classes(given: GivenPredictions, maps: Iterable[_Map]) -> Iterator[_Map]:

@@ -54,7 +54,9 @@ def _fits_predictions(given: GivenPredictions) -> bool:
     if given.truth_format != "points":
         return False
     header = given.header(overrides=True)
-    return not (header.has("segmentation") or header.has("prediction_string") or header.take_box())
+    return not (
+        header.has("segmentation") or header.has("prediction_string") or header.has("bbox") or header.take_box()
+    )
 
 
 def _read_predictions(given: GivenPredictions) -> Source:

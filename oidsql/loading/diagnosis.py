@@ -13,6 +13,7 @@ from oidsql.loading.fit import MissingSizes, judges_strays
 from oidsql.loading.row_checks import EVIDENCE
 from oidsql.model.dataset import Dataset
 from oidsql.model.errors import OidsqlError, QueryError, count, some
+from oidsql.model.geometry import Geometry
 from oidsql.model.protocol import Judging, Protocol
 from oidsql.model.results import Row, Scores
 
@@ -56,7 +57,7 @@ def check_ids(db: Database, data: Dataset, protocol: Protocol | None) -> list[st
     if not images["detections"] or not images["known"]:
         return []
     has_boxes = data.objects.box_format and data.detections.box_format
-    is_placed = protocol and has_boxes and protocol.geometry.has_place and protocol.geometry.has_written_box
+    is_placed = protocol and has_boxes and protocol.geometry.overlap_name
     hints = readings.check_frames(db, data, protocol.geometry) if protocol and is_placed else []
     return [*hints, *_check_strays(data, images, protocol.judging if protocol else None)]
 
@@ -167,8 +168,9 @@ def _check_score_column(db: Database, data: Dataset) -> list[str]:
     return [f"{fault} If they are not confidences, AP is wrong: name the right column with --columns Score=NAME."]
 
 
-def _what_was_tried(data: Dataset) -> str:
-    tried = "Other box formats on either side, units, network frames, class numberings and image ids fit no better."
+def _what_was_tried(data: Dataset, geometry: Geometry) -> str:
+    formats = "box formats on either side, " * geometry.has_written_box
+    tried = f"Other {formats}units, network frames, class numberings and image ids fit no better."
     said = [f"--{name.replace('_', '-')}" for name in data.fixes if name not in ("expand_predictions", "ensemble")]
     return f"{tried} No other value was tried for {', '.join(said)}." if said else tried
 
@@ -189,20 +191,20 @@ def check_scores(db: Database, data: Dataset, protocol: Protocol, scores: Scores
     is_near_zero = any(figure is not None and figure < NEAR_ZERO for figure in (quality, headline))
     if not table.rows:
         return warnings
-    if not table.box_format or not data.objects.box_format or not geometry.has_place:
+    if not table.box_format or not data.objects.box_format or not geometry.overlap_name:
         return (
             warnings + ["Next to nothing is found. Check that both sides name images and classes alike."] * is_near_zero
         )
     findings, hints = table.findings, []
     inverted, is_poor = findings.get("inverted", 0), is_near_zero or ((quality or 0) < SUSPICIOUS and not is_hasty)
-    is_tried = geometry.has_written_box and min(table.rows, data.objects.rows) >= FEWEST_ROWS
+    is_tried = min(table.rows, data.objects.rows) >= FEWEST_ROWS
     if is_tried and (is_poor or inverted * 20 > table.rows):
         hints = readings.check_readings(db, data, geometry)
         _check_fractions(db, data)
     if is_tried and not hints and (is_near_zero or not is_hasty) and _may_be_crossed(data, protocol, scores):
         hints = readings.check_crossed_classes(db, data, geometry)
     if not hints and is_near_zero:
-        tried = _what_was_tried(data) if is_tried else "The rows are too few to look for a cause."
+        tried = _what_was_tried(data, geometry) if is_tried else "The rows are too few to look for a cause."
         hints = [f"Next to nothing is found. {tried}"]
     # Random corners would be inverted three times in four.
     if inverted >= EVIDENCE and inverted * 10 > table.rows * 9 and "box_format" not in data.fixes:

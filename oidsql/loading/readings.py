@@ -104,7 +104,7 @@ def is_beyond_chance(found: int, expected: float) -> bool:
     return found > 2 * expected and found * math.log(expected) - expected - math.lgamma(found + 1) < math.log(BY_CHANCE)
 
 
-def _fits(db: Database, data: Dataset, sample: Sample) -> dict[Interpretation, Row]:
+def _fits(db: Database, data: Dataset, sample: Sample, *, has_written_box: bool) -> dict[Interpretation, Row]:
     """What the user has said is not tried in any other way."""
     said = data.fixes
     predicted = [label for (label,) in db.values(Chosen("check/predicted_labels"))]
@@ -114,7 +114,7 @@ def _fits(db: Database, data: Dataset, sample: Sample) -> dict[Interpretation, R
     mapped = [(rule, label, mapping.get(label, label)) for rule, mapping in maps.items() for label in predicted]
 
     def formats(option: str, given: str) -> dict[str, Form]:
-        return {given: BOX_FORMATS[given]} if option in said else dict(BOX_FORMATS)
+        return {given: BOX_FORMATS[given]} if option in said or not has_written_box else dict(BOX_FORMATS)
 
     step = Fits(
         sample.replace(image_rules=() if "image_ids" in said else ("+1", "-1", "file")),
@@ -168,7 +168,8 @@ def _blames_other_side(one: Interpretation, other: Interpretation, given: Interp
 def check_readings(db: Database, data: Dataset, geometry: Geometry) -> list[str]:
     """Refuse if another reading gives a plainly working detector; warn if the rows are too few to be sure of it."""
     sample = _sample(data, geometry)
-    given, fits = Interpretation(sample.box_format, sample.units, sample.truth_box_format), _fits(db, data, sample)
+    given = Interpretation(sample.box_format, sample.units, sample.truth_box_format)
+    fits = _fits(db, data, sample, has_written_box=geometry.has_written_box)
 
     def merit(reading: Interpretation) -> tuple[float, bool, str]:
         """Fewer changes are likelier, and so are mistakes in the predictions, and plain shifts of the class ids."""

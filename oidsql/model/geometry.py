@@ -17,7 +17,7 @@ class Geometry(Value, frozen=True, tag_field="name"):
     # The geometry whose `shape.jinja` gives a row's area, its outline, and its overlap with a shape of another class.
     # Views, error types and pictures go by it, so a geometry that borrows the box's says so here.
     measured_as: ClassVar[str]
-    # Whether a poor result can come from reading the four values of a box in the wrong way.
+    # Whether its bounds are four values of the file, which may have been read in the wrong way.
     has_written_box: ClassVar[bool]
     # The optional columns of an input that it reads. The first is the one that it cannot do without.
     columns: ClassVar[tuple[str, ...]] = ()

@@ -121,7 +121,7 @@ class Matching(Value, frozen=True):
     @property
     def most_thresholds(self) -> int:
         """Other matchings work in one lane of each range."""
-        return min(MOST_THRESHOLDS, MOST_LANES // max(len(self.ranges), 1)) if self.matches == "greedy" else 1
+        return {"greedy": min(MOST_THRESHOLDS, MOST_LANES // max(len(self.ranges), 1))}.get(self.matches, 1)
 
     @property
     def most_ranges(self) -> int:

@@ -25,7 +25,8 @@ class Errors(Question, frozen=True):
         session.need_run("errors")
         return rows_within(session, "error_costs", self.where)
 
-    def rematches_under(self, protocol: Protocol) -> Protocol | None:
+    def rematches_under(self, session: Session) -> Protocol | None:
+        protocol = session.protocol
         if self.tide and "tide" not in protocol.options:
             raise OidsqlError(
                 f"--tide applies to coco-bbox runs. Without it, the errors follow {protocol.name}'s own matches."

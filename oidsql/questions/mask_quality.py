@@ -15,11 +15,12 @@ class MaskQuality(Question, frozen=True):
     method, command = "mask_quality", "errors --mask-quality"
 
     def step(self, session: Session) -> Query:
-        data = session.data
-        if data.has_mask_rows or not all("segmentation" in table.columns for table in (data.objects, data.detections)):
-            raise OidsqlError("Mask quality needs COCO-style masks in both the ground truth and the predictions.")
+        session.need_run("mask quality")
         Mask().register(session.db)
         return Chosen("questions/mask_quality")
 
-    def rematches_under(self, protocol: Protocol) -> Protocol | None:
-        return None if protocol == COCO_BBOX else COCO_BBOX
+    def rematches_under(self, session: Session) -> Protocol | None:
+        data = session.data
+        if data.has_mask_rows or not all("segmentation" in table.columns for table in (data.objects, data.detections)):
+            raise OidsqlError("Mask quality needs COCO-style masks in both the ground truth and the predictions.")
+        return None if session.protocol == COCO_BBOX else COCO_BBOX

@@ -44,7 +44,7 @@ class Question(Options, frozen=True):
         """In place of `step`, if there is an `other_run`."""
         raise NotImplementedError
 
-    def rematches_under(self, protocol: Protocol) -> Protocol | None:
+    def rematches_under(self, session: Session) -> Protocol | None:
         """Another protocol, if the run's inputs must first be matched again by it."""
         return None
 

@@ -10,8 +10,9 @@ from oidsql.model.protocol import Figure, Protocol, Range
 def can_bridge(protocol: Protocol) -> bool:
     """Whether each of its rules can be combined with those of another such protocol."""
     is_plain = protocol.scoring.headline.replace(name="") == Figure("") and not protocol.matching.class_agnostic
-    is_greedy = protocol.matching.matches == "greedy" and isinstance(protocol.geometry, Box)
-    return is_plain and is_greedy and protocol.judging.judges == "all"
+    # Such a matching takes any thresholds and any kinds of box.
+    is_general = protocol.matching.most_thresholds > 1 and isinstance(protocol.geometry, Box)
+    return is_plain and is_general and protocol.judging.judges == "all"
 
 
 def _headline_alone(protocol: Protocol) -> Protocol:

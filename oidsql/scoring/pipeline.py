@@ -81,7 +81,7 @@ def matching_steps(plan: Plan, task: MatchingTask, *, explains: bool) -> list[En
         *(Check(shapes(name), RowFault) for name in geometry.fault_steps),
         # Overlap and match.
         *[Check(MostPairs(MOST_PAIRS), _too_many_pairs)]
-        * (task.most_pairs > MOST_PAIRS and matching.matches != "paired"),
+        * (task.most_pairs > MOST_PAIRS and not geometry.places_misses),
         *_pairs(protocol, explains),
         *_MATCHING[matching.matches](matching),
         AsView("judged", Judged(judged, matching, excludes_early, explains)),

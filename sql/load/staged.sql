@@ -1,6 +1,6 @@
 -- staged: one source's rows. Detections get their keys here, in the scan; an id that is not found is kept as written.
 -- Grain: that of the source.
--- Reads: a source
+-- Reads: a source, which may read `image_keys`
 {% from "macros/text.jinja" import clean_id %}
 select
 {% if kind == "detections" %}

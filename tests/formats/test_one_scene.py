@@ -14,7 +14,7 @@ from support import write_csv, write_json
 import oidsql
 from oidsql.formats import FORMATS
 
-WITHOUT_PLAIN_BOXES = {"labels", "omnilabel", "relationships"}
+WITHOUT_PLAIN_BOXES = {"labels", "omnilabel", "relationships", "points", "panoptic", "dota", "oriented", "yolo-obb"}
 NAMES = [f"kind{number}" for number in range(80)]
 # The classes in use, each with the id that COCO gives the class in that place.
 COCO_ID = {0: 1, 11: 13, 12: 14, 79: 90}

@@ -273,7 +273,7 @@ class TestSelections:
         assert (run.per_class["recall"][0].as_py(), run.slice(per_class=True)["recall"][0].as_py()) == (0.75, 0.625)
         assert "averaged over the thresholds 0.5 to 0.75" in command("slice", run.path, "--per-class").stdout
         assert "boxes found at 0.75" in command("slice", run.path, "--figure", "AP75").stdout
-        assert "recall are at 0.5" in command("evaluate", run.path).stdout
+        assert "recall are of all scores, at 0.5" in command("evaluate", run.path).stdout
         meanings = {
             row["relation"][:5]: row["description"]
             for row in command_rows("sql", run.path)

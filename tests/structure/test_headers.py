@@ -26,6 +26,7 @@ CASES = {
     "omnilabel-random": {},
     "vrd-random": {},
     "oidseg-random": {},
+    **{name: {} for name in ("cocoobb-random", "ultralytics-random", "oidpoints-random-masks", "cocopan-random")},
 }
 
 

@@ -87,6 +87,7 @@ class SliceRows(Ranked, frozen=True):
 class SliceDigest(Step, frozen=True):
     template = "questions/slice_digest"
     slice: "Division"
+    protocol: Protocol
     data: Dataset
 
 
@@ -132,7 +133,9 @@ class Division(Value, frozen=True):
 
     def digest(self, session: Session) -> object:
         """Equal for two runs only if it divides their ground truth alike."""
-        return session.rows(SliceDigest(self, session.data)) if self.selection.has_expressions else None
+        return (
+            session.rows(SliceDigest(self, session.protocol, session.data)) if self.selection.has_expressions else None
+        )
 
 
 def divide(session: Session, selection: Selection) -> Division:
