@@ -6,9 +6,9 @@ Each PNG is decoded once. The ground truth's maps wait in a working file until t
 from __future__ import annotations
 
 import zlib
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -27,7 +27,7 @@ from oidsql.model.errors import OidsqlError, count, some
 from oidsql.model.results import Row
 
 Result = TypeVar("Result")
-MAPS_AT_ONCE = 256
+MAPS_IN_BATCH = 24
 _BOX = ("x_min", "y_min", "width", "height")
 _COMMON_KEYS = {
     "image_id": ("image_id", "id"),
@@ -93,19 +93,25 @@ def _maps(given: Given) -> Iterator[_Map]:
     given.reading.files.note(f"{given.role} maps", folder.absolute().name, filter(Path.is_file, paths))
 
 
-def _in_parallel(given: Given, work: Callable[[_Map], Result], maps: Iterable[_Map]) -> Iterator[tuple[_Map, Result]]:
-    remaining = iter(maps)
-    with ThreadPoolExecutor(given.reading.db.threads) as pool:
-        while batch := list(islice(remaining, MAPS_AT_ONCE)):
-            yield from zip(batch, pool.map(work, batch), strict=True)
+def _in_parallel(
+    given: Given, work: Callable[[list[_Map]], Iterable[Result]], maps: Iterable[_Map]
+) -> Iterator[tuple[_Map, Result]]:
+    """In order, with only a few batches under way."""
+    remaining, threads = iter(maps), given.reading.db.threads
+    started: deque[Future[list[tuple[_Map, Result]]]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        while batch := list(islice(remaining, MAPS_IN_BATCH)):
+            started.append(pool.submit(lambda batch: list(zip(batch, work(batch), strict=True)), batch))
+            yield from started.popleft().result() if len(started) > 2 * threads else ()
+        for future in started:
+            yield from future.result()
 
 
 def _line(entry: _Map, written: Row, box: Iterable[int], **measured: object) -> bytes:
     """A segment with what its pixels show, which takes the place of any `bbox`."""
-    own = {key: value for key, value in written.items() if key != "bbox"}
-    return (
-        msgspec.json.encode(own | {"image_id": entry.image_id, **dict(zip(_BOX, box, strict=True)), **measured}) + b"\n"
-    )
+    own = written | dict(zip(_BOX, box, strict=True), image_id=entry.image_id, **measured)
+    own.pop("bbox", None)
+    return msgspec.json.encode(own) + b"\n"
 
 
 def _segments(given: Given, lines: Path, kind: str, keys: dict[str, tuple[str, str]], **constants: object) -> Source:
@@ -127,11 +133,11 @@ def _classes(given: GivenTruth) -> Source:
 
 
 def _read_truth(given: GivenTruth) -> Truth:
-    from oidsql.geometry.segment_maps import read_map
+    from oidsql.geometry import segment_maps
 
-    def work(entry: _Map) -> Any:
-        found = read_map(entry.path)
-        return found.width, found.height, found.to_bytes(), found.extents()
+    def work(batch: list[_Map]) -> Any:
+        found = [segment_maps.read_map(entry.path) for entry in batch]
+        return zip(found, segment_maps.extents(found), strict=True)
 
     reading, scratch = given.reading, given.reading.files.scratch
     listed = entries(given.sections["images"]) if "images" in given.sections else ()
@@ -139,7 +145,8 @@ def _read_truth(given: GivenTruth) -> Truth:
     lines, image_lines, runs = scratch.file(".jsonl"), scratch.file(".jsonl"), scratch.file(".runs")
     wrong_areas, crowded = [], []
     with lines.open("wb") as segments, image_lines.open("wb") as images, runs.open("wb") as kept:
-        for entry, (width, height, content, extents) in _in_parallel(given, work, _maps(given)):
+        for entry, (found, extents) in _in_parallel(given, work, _maps(given)):
+            content, width, height = found.to_bytes(), found.width, found.height
             reading.segment_maps[entry.image_id] = runs, kept.tell(), kept.write(content), width, height
             facts = {"id": entry.annotation.image_id, "width": width, "height": height}
             images.write(msgspec.json.encode(own.get(entry.image_id, {}) | facts) + b"\n")
@@ -171,14 +178,21 @@ def _read_truth(given: GivenTruth) -> Truth:
     return truth
 
 
-def _check_ids(entry: _Map, in_png: Iterable[int]) -> None:
-    listed, drawn = {segment.id for segment in entry.annotation.segments_info}, set(in_png) - {0}
+def _predicted_lines(
+    entry: _Map, extents: dict[int, list[int]], shared: dict[int, tuple[list[int], list[int]]]
+) -> bytes:
+    listed, drawn = {segment.id for segment in entry.annotation.segments_info}, extents.keys() - {0}
     if unlisted := drawn - listed:
         raise OidsqlError(
             f"{entry.path} has the id {min(unlisted)}, which {entry.place} lacks.\nList it, or make it 0."
         )
     if empty := listed - drawn:
         raise OidsqlError(f"{entry.place} lists the id {min(empty)}, which {entry.path} lacks.\nRemove the segment.")
+    lines = []
+    for segment, written in zip(entry.annotation.segments_info, entry.segments, strict=True):
+        (area, *box), (true_ids, pixels) = extents[segment.id], shared[segment.id]
+        lines.append(_line(entry, written, box, area=area, shared_png_ids=true_ids, shared_pixels=pixels))
+    return b"".join(lines)
 
 
 def _check_classes(given: GivenPredictions, maps: Iterable[_Map]) -> Iterator[_Map]:
@@ -194,7 +208,7 @@ def _check_classes(given: GivenPredictions, maps: Iterable[_Map]) -> Iterator[_M
 
 
 def _read_predictions(given: GivenPredictions) -> Source:
-    from oidsql.geometry.segment_maps import SegmentMap, read_map
+    from oidsql.geometry import segment_maps
 
     reading, true_maps = given.reading, given.reading.segment_maps
     if not _fits(given):
@@ -204,30 +218,20 @@ def _read_predictions(given: GivenPredictions) -> Source:
             "Panoptic predictions need the ground truth's PNGs. Name its own JSON file first, not a folder."
         )
 
-    def work(entry: _Map) -> bytes:
-        found, (runs, start, size, width, height) = read_map(entry.path), true_maps[entry.image_id]
+    def read_pair(entry: _Map) -> tuple[Any, Any]:
+        found, (runs, start, size, width, height) = segment_maps.read_map(entry.path), true_maps[entry.image_id]
         if (found.width, found.height) != (width, height):
             raise OidsqlError(
                 f"{entry.path} is {found.width} x {found.height}, but the ground truth's PNG is {width} x {height}.\n"
                 "Resize it to that, by the nearest pixel."
             )
-        _check_ids(entry, extents := found.extents())
-        with runs.open("rb") as kept:
+        with runs.open("rb", buffering=0) as kept:
             kept.seek(start)
-            shared = found.shared_with(SegmentMap.from_bytes(width, height, kept.read(size)))
-        return b"".join(
-            _line(
-                entry,
-                written,
-                extents[at][1:],
-                area=extents[at][0],
-                shared_png_ids=shared[at][0],
-                shared_pixels=shared[at][1],
-            )
-            for at, written in zip(
-                (segment.id for segment in entry.annotation.segments_info), entry.segments, strict=True
-            )
-        )
+            return found, segment_maps.SegmentMap.from_bytes(width, height, kept.read(size))
+
+    def work(batch: list[_Map]) -> Iterator[bytes]:
+        found, truth = zip(*map(read_pair, batch), strict=True)
+        return map(_predicted_lines, batch, segment_maps.extents(found), segment_maps.shared(found, truth))
 
     missing = {
         row["image_id"] for row in reading.db.rows(AllRows("image_keys")) if row["is_selected"] and row["in_truth"]

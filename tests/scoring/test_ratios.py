@@ -241,3 +241,13 @@ def test_each_point_and_claim_has_its_reason():
     assert "entry 2: EstimatedYesNo is not yes, no" in refusal([truth[0], truth[1] | {"EstimatedYesNo": "1"}], found)
     assert "not fractions" in refusal(truth, [row | {"X": 64} for row in found])
     assert "neither points nor" in refusal(truth, [{"image_id": "a", "label": "dog", "score": 1, "bbox": [0, 0, 1, 1]}])
+
+
+def test_a_map_larger_than_pillows_block_has_its_pixels_and_bounds(tmp_path):
+    truth = np.zeros((2100, 2100), int)
+    truth[1800:2000, 100:], truth[5, 2099], truth[6, 0] = 1, 2, 2
+    run = oidsql.evaluate(*write_maps(tmp_path, [(truth, {1: 1, 2: 1}, None, np.roll(truth, 20, 0), {1: 1, 2: 1})]))
+    assert rows(run, "select x_min, y_min, x_max, y_max, overlap from boxes order by png_id") == [
+        (100, 1800, 2100, 2000, 0.9),
+        (0, 5, 2100, 7, None),
+    ]
