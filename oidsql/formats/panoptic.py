@@ -5,6 +5,7 @@ Each PNG is decoded once. The ground truth's maps wait in a working file until t
 
 from __future__ import annotations
 
+import os
 import zlib
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
@@ -37,7 +38,7 @@ _COMMON_KEYS = {
 }
 
 
-class _Segment(msgspec.Struct):
+class _Segment(msgspec.Struct, gc=False):
     id: Annotated[int, msgspec.Meta(ge=1, lt=1 << 24)]
     category_id: int | str
     area: Annotated[float, msgspec.Meta(ge=0)] | None = None
@@ -69,7 +70,7 @@ def _fits(given: Given) -> bool:
     return "annotations" in given.sections and "segments_info" in given.sections["annotations"].first
 
 
-def _maps(given: Given) -> Iterator[_Map]:
+def _maps(given: Given, is_wanted: Callable[[str], bool] = lambda _: True) -> Iterator[_Map]:
     table = given.table()
     assert isinstance(table, JsonTable)
     if not is_path(given.value):
@@ -79,18 +80,19 @@ def _maps(given: Given) -> Iterator[_Map]:
         raise OidsqlError(
             f"{path} needs its PNGs in the folder {folder}. Move them there, or make that a link to them."
         )
-    paths = []
+    paths, folder = [], folder.absolute()
     for number, entry in enumerate(entries(table), 1):
         annotation = checked(entry, _Annotation, place := table.locate(number), "panopticapi")
         if (image_id := str(annotation.image_id)) in seen:
             raise OidsqlError(f"{place}: the image {image_id!r} was given before. Keep one entry for each image.")
         seen.add(image_id)
-        for png_id, times in Counter(segment.id for segment in annotation.segments_info).most_common(1):
-            if times > 1:
-                raise OidsqlError(f"{place} has {times} segments with the id {png_id}. Give each its own.")
-        paths.append(folder / annotation.file_name)
-        yield _Map(place, image_id, annotation, entry["segments_info"], paths[-1])
-    given.reading.files.note(f"{given.role} maps", folder.absolute().name, filter(Path.is_file, paths))
+        if len({segment.id for segment in annotation.segments_info}) < len(annotation.segments_info):
+            png_id, times = Counter(segment.id for segment in annotation.segments_info).most_common(1)[0]
+            raise OidsqlError(f"{place} has {times} segments with the id {png_id}. Give each its own.")
+        if is_wanted(image_id):
+            paths.append(folder / annotation.file_name)
+            yield _Map(place, image_id, annotation, entry["segments_info"], paths[-1])
+    given.reading.files.note(f"{given.role} maps", folder.name, filter(os.path.exists, paths))
 
 
 def _in_parallel(
@@ -236,7 +238,7 @@ def _read_predictions(given: GivenPredictions) -> Source:
     missing = {
         row["image_id"] for row in reading.db.rows(AllRows("image_keys")) if row["is_selected"] and row["in_truth"]
     }
-    maps = _check_classes(given, (entry for entry in _maps(given) if entry.image_id in true_maps))
+    maps = _check_classes(given, _maps(given, true_maps.__contains__))
     with (lines := reading.files.scratch.file(".jsonl")).open("wb") as segments:
         for entry, content in _in_parallel(given, work, maps):
             segments.write(content)

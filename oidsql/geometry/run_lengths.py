@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from oidsql.geometry.working_memory import reuse_large_blocks
+
 LONGEST_NUMBER = 7
 # Characters read at once: few enough for the working arrays to stay in the processor's cache.
 BATCH = 200_000
-# Once a block this large has been freed, glibc reuses memory for the working arrays. Until then it maps each afresh,
-# which takes as long as the arithmetic.
-np.empty(24_000_000, np.uint8)
+reuse_large_blocks()
 
 
 def _running_sums(values: Any, starts: Any, lengths: Any) -> Any:

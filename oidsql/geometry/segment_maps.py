@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from oidsql.engine.system import require
+from oidsql.geometry.working_memory import reuse_large_blocks
 from oidsql.model.errors import OidsqlError
 from oidsql.model.value import Value
 
 MOST_IDS = 20_000
 _ID_BITS, _COLOUR = 24, 0xFFFFFF
-_PIXELS_IN_BLOCK = 4_000_000
+reuse_large_blocks()
 
 
 class SegmentMap(Value, frozen=True):
@@ -82,21 +82,12 @@ def shared(maps: Sequence[SegmentMap], others: Sequence[SegmentMap]) -> list[dic
     lengths = np.diff(marked >> 1, append=end)
     kept = np.flatnonzero(lengths)
     pairs = ids[kept - theirs[kept]] << _ID_BITS | other_ids[theirs[kept] - 1] & _COLOUR
-    keys, places = np.unique(pairs, return_inverse=True)
-    pixels, firsts = np.bincount(places, lengths[kept]).astype(int).tolist(), np.diff(keys >> _ID_BITS, prepend=-1) > 0
+    keys = np.sort(pairs)
+    keys = keys[np.diff(keys, prepend=-1) > 0]
+    pixels = np.bincount(np.searchsorted(keys, pairs), lengths[kept]).astype(int).tolist()
+    firsts = np.diff(keys >> _ID_BITS, prepend=-1) > 0
     spans, true_ids = pairwise([*np.flatnonzero(firsts).tolist(), len(keys)]), (keys & _COLOUR).tolist()
     return _by_map(len(maps), keys[firsts] >> _ID_BITS, ((true_ids[at:to], pixels[at:to]) for at, to in spans))
-
-
-def _pixels(picture: Any) -> Any:
-    """Each as one number. Pillow lends its memory, which halves the time, if the picture is in one block of it."""
-    rows = max(_PIXELS_IN_BLOCK // picture.width, 1)
-    if picture.height <= rows:
-        return pa.array(picture).values.to_numpy().view("<i4")
-    strips = (
-        picture.crop((0, top, picture.width, min(top + rows, picture.height))) for top in range(0, picture.height, rows)
-    )
-    return np.concatenate([_pixels(strip) for strip in strips])
 
 
 def read_map(path: Path) -> SegmentMap:
@@ -106,7 +97,7 @@ def read_map(path: Path) -> SegmentMap:
         with image.open(path, formats=["PNG"]) as png:
             if png.mode not in ("RGB", "RGBA"):
                 raise OidsqlError(f"{path} has no colour channels. Save each id as R + 256 G + 65536 B, in an RGB PNG.")
-            pixels = _pixels(png if png.mode == "RGB" else png.convert("RGB"))
+            pixels = np.frombuffer((png if png.mode == "RGB" else png.convert("RGB")).tobytes("raw", "RGBX"), "<i4")
     except (OSError, SyntaxError, ValueError, image.DecompressionBombError) as error:
         raise OidsqlError(f"{path} cannot be read as a PNG ({error}). Copy or export it again.") from None
     starts = np.concatenate([[0], np.flatnonzero(pixels[1:] != pixels[:-1]) + 1]).astype("<i4")

@@ -243,7 +243,7 @@ def test_each_point_and_claim_has_its_reason():
     assert "neither points nor" in refusal(truth, [{"image_id": "a", "label": "dog", "score": 1, "bbox": [0, 0, 1, 1]}])
 
 
-def test_a_map_larger_than_pillows_block_has_its_pixels_and_bounds(tmp_path):
+def test_a_segment_has_the_bounds_of_its_pixels_even_where_a_run_goes_on_in_the_next_row(tmp_path):
     truth = np.zeros((2100, 2100), int)
     truth[1800:2000, 100:], truth[5, 2099], truth[6, 0] = 1, 2, 2
     run = oidsql.evaluate(*write_maps(tmp_path, [(truth, {1: 1, 2: 1}, None, np.roll(truth, 20, 0), {1: 1, 2: 1})]))
