@@ -27,14 +27,15 @@ def describe(run: api.Run) -> str:
         excluded.append(f"{absorbed:,} by rules for groups, crowds and the like")
     reasons = f" ({', '.join(excluded)})" if excluded else ""
     labels = f" and {api.count(counts['labels'], 'image label')}" if counts["labels"] else ""
+    given = "read, counting each claimed point" if protocol.geometry.places_misses else "read"
     lines = {
         "Protocol": f"{run.protocol} ({protocol.title}{measure}{cap})",
         **({"Unofficial": "; ".join(protocol.departures)} if protocol.departures else {}),
         "Images": f"{counts['images']:,}{' (a subset)' * run.is_subset}; {counts['covered_images']:,} of the "
         f"{counts['annotated_images']:,} with objects have detections",
         "Truth": f"{api.count(counts['objects'], 'object')}{labels} read; {api.count(counts['boxes'], 'box')} counted",
-        "Detections": f"{counts['detections']:,} read; {counts['tp'] + counts['fp']:,} judged ({counts['tp']:,} right, "
-        f"{counts['fp']:,} wrong); {counts['ignored']:,} ignored{reasons}",
+        "Detections": f"{counts['detections']:,} {given}; {counts['tp'] + counts['fp']:,} judged "
+        f"({counts['tp']:,} right, {counts['fp']:,} wrong); {counts['ignored']:,} ignored{reasons}",
     }
     headline = click.style(f"{run.headline_name} {output.figure(run.headline)}", bold=True)
     others = [(name, value) for name, value in run.summary.items() if name != run.headline_name]

@@ -69,7 +69,7 @@ def _fits_truth(given: GivenTruth) -> bool:
     if given.reading.options.truth_format == "dota":
         return bool(_label_files(given))
     return any(
-        words[0].startswith(tuple(f"{key}:" for key in HEADER_KEYS))
+        " ".join(words).startswith(tuple(f"{key}:" for key in (*HEADER_KEYS, "acquisition dates")))
         or (len(words) > 8 and numbers(words[:8]) and not numbers(words[8:9]) and words[8] != "difficult")
         for words in islice(first_lines(given.reading.files, _label_files(given)), 3)
     )

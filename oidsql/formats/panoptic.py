@@ -198,9 +198,17 @@ def _predicted_lines(
 
 
 def _check_classes(given: GivenPredictions, maps: Iterable[_Map]) -> Iterator[_Map]:
-    known = {row["label"] for row in given.reading.db.rows(AllRows("class_keys"))}
+    known = {row["label"]: row["name"] for row in given.reading.db.rows(AllRows("class_keys"))}
+    listed = entries(given.sections["categories"]) if "categories" in given.sections else ()
+    for own in (own for own in listed if isinstance(own, dict) and given.reading.options.class_map is None):
+        true_name, name = known.get(str(own.get("id"))), str(own.get("name"))
+        if name != true_name and name in known.values():
+            raise OidsqlError(
+                f"{given.value} gives {name!r} the id {own.get('id')}, which is not the ground truth's.\n"
+                "Write the ground truth's category ids, or translate them with --class-map."
+            )
     for entry in maps:
-        strays = {str(segment.category_id) for segment in entry.annotation.segments_info} - known
+        strays = {str(segment.category_id) for segment in entry.annotation.segments_info} - known.keys()
         if strays and given.reading.options.class_map is None:
             raise OidsqlError(
                 f"{entry.place} has the category {min(strays)}, which the ground truth lacks.\n"
@@ -215,6 +223,8 @@ def _read_predictions(given: GivenPredictions) -> Source:
     reading, true_maps = given.reading, given.reading.segment_maps
     if not _fits(given):
         raise OidsqlError(f'{given.table().name} has no "annotations" with "segments_info", so it is not panoptic.')
+    if reading.options.image_ids:
+        raise OidsqlError("--image-ids does not apply to panoptic predictions. Write the ground truth's image ids.")
     if not true_maps:
         raise OidsqlError(
             "Panoptic predictions need the ground truth's PNGs. Name its own JSON file first, not a folder."

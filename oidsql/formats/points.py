@@ -21,6 +21,12 @@ class PointSurvey(Step, frozen=True):
     rows: str
 
 
+class FractionColumns(Step, frozen=True):
+    template = "read/fraction_columns"
+    cells: Step
+    columns: list[int]
+
+
 def _take_point(rows: Columns) -> None:
     rows.need("label")
     if not (found := rows.header.take_all("X Y")):
@@ -59,10 +65,27 @@ def _fits_predictions(given: GivenPredictions) -> bool:
     )
 
 
+def _check_all_are_claims(rows: Columns) -> None:
+    table, spare = rows.table, rows.header.rest()
+    if (answer := rows.header.peek("point_answer")) is not None:
+        raise OidsqlError(
+            f"{table.name} has the column {table.names[answer]}, but each row of predictions says that a class is at "
+            "its point.\nKeep the rows with yes, and remove the column."
+        )
+    if spare and "score" not in rows.fields:
+        found = table.look(rows.reading, FractionColumns(table.first_cells(spare), spare))
+        for name in (table.names[index] for index in spare if found[f"c{index}"]):
+            raise OidsqlError(
+                f"{table.name} has no Score, but its column {name} could be one.\n"
+                f"Pass --columns Score={name}, or add a Score of 1 if every row is a claim."
+            )
+
+
 def _read_predictions(given: GivenPredictions) -> Source:
     rows = predicted(given.reading, given.table())
     rows.take("score")
     _take_point(rows)
+    _check_all_are_claims(rows)
     source = rows.source("detections", constants={} if "score" in rows.fields else {"score": 1.0})
     source.select, source.columns = Points(source.select, is_truth=False), ["point_row"]
     return source

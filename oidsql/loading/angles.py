@@ -59,10 +59,14 @@ def _check_fit(db: Database, data: Dataset, geometry: Geometry, largest: dict[st
 
 def check_angles(db: Database, data: Dataset, geometry: Geometry) -> list[str]:
     """What an option states is not doubted."""
-    doubted = [
-        kind for kind in _OPTIONS if "written_angle" in data.table(kind).columns and _OPTIONS[kind] not in data.fixes
-    ]
-    seen = {kind: found for kind in doubted if (found := db.row(WrittenAngles(kind)))["turned"]}
+    every = {kind: db.row(WrittenAngles(kind)) for kind in _OPTIONS if "written_angle" in data.table(kind).columns}
+    for kind, found in every.items():
+        if _OPTIONS[kind] in data.fixes and data.table(kind).rows and not found["written"]:
+            raise OidsqlError(
+                f"{flag(_OPTIONS[kind])} applies to boxes of five numbers, and no box of the {_SIDES[kind]} is one.\n"
+                "Write the angle as the fifth number, or leave the option out."
+            )
+    seen = {kind: found for kind, found in every.items() if _OPTIONS[kind] not in data.fixes and found["turned"]}
     warnings = []
     if small := [kind for kind in seen if seen[kind]["has_small_degrees"] and seen[kind]["largest"] <= 3.15]:
         sides = " or the ".join(_SIDES[kind] for kind in small)

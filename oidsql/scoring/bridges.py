@@ -29,14 +29,16 @@ def bridge(first: Protocol, last: Protocol) -> list[tuple[str, Protocol | None]]
             "match boxes greedily by class, such as coco-bbox and ultralytics."
         )
     current, goal = _headline_alone(first), _headline_alone(last)
+    # Only a matching that knows crowds may meet them, so from simplified boxes the way is walked backwards.
+    is_backwards = first.judging.simplifies_truth
     changes: dict[str, dict[str, object]] = {
-        "ground truth": {"judging": goal.judging.replace(cap=current.judging.cap)},
+        "ground truth": {"judging": goal.judging.replace(cap=(goal if is_backwards else current).judging.cap)},
         "cap": {"cap": goal.judging.cap},
         "matching": {"geometry": goal.geometry, "matching": goal.matching},
         "integration": {"scoring": goal.scoring},
     }
     steps: list[tuple[str, Protocol | None]] = []
-    for rule, change in changes.items():
+    for rule, change in reversed(changes.items()) if is_backwards else changes.items():
         before, current = current, current.replace(**change)
         steps.append((rule, None if current == before else current))
     return steps

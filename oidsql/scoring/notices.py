@@ -43,7 +43,8 @@ def _truth(db: Database, data: Dataset, protocol: Protocol, tallies: Mapping[str
     objects, labels = data.objects.findings, data.labels.findings
     judging = protocol.judging
     if not tallies.get("objects") and not tallies.get("groups") and judging.judges != "label_space":
-        yield "The ground truth has nothing that counts, so the figures are undefined."
+        effect = "0 or undefined" if protocol.scoring.counts_empty_classes else "undefined"
+        yield f"The ground truth has nothing that counts, so the figures are {effect}."
     if data.has_hierarchy and not judging.expands:
         yield f"{protocol.name} does not expand along the hierarchy; it serves only for slices and reports."
     if data.labels.rows and not judging.needs_labels:

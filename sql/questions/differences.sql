@@ -9,7 +9,17 @@ with entries as materialized (
     {{ ledger }}
 ),
 
-figures as materialized (select * from entries where entry = 'figure'),
+written as materialized (select * from entries where entry = 'figure'),
+
+-- Under a ratio, a class without boxes has a row only in the runs that predict it.
+figures as materialized (
+    select * from written
+    union all by name
+    select runs.run, every_row.* exclude (run, ap)
+    from (select * from written qualify run = min(run) over (partition by group_key, row_class)) as every_row
+    cross join (select distinct run from written) as runs
+    anti join written on runs.run = written.run and {{ same_row("every_row", "written", row_key) }}
+),
 
 pairs as materialized (
     select

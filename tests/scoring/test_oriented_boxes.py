@@ -223,3 +223,39 @@ def test_an_angle_option_is_never_ignored(tmp_path):
         "--angles applies"
         in command("evaluate", boxes, boxes, "--protocol", "voc", "--angles", "degrees-cw", code=2).stderr
     )
+
+
+@pytest.mark.parametrize(
+    ("more", "key"),
+    [
+        ({"angle": 0.5}, "angle"),
+        ({"attributes": {"rotation": 30}}, "rotation"),
+        ({"segmentation": [corners(50, 50, 40, 20, 0.5)]}, "segmentation"),
+    ],
+)
+def test_a_bbox_of_four_numbers_is_not_taken_as_upright_beside_a_key_that_could_turn_it(more, key):
+    truth, found = as_coco(*scene(images=2), radians)
+    upright, _ = as_coco(*scene(images=2), lambda box: {"bbox": box[:4], **more})
+    assert f"{key}, a bbox of 4 could be turned" in refusal(upright, found, protocol="coco-obb")
+    found = as_coco(*scene(images=2), lambda box: {"bbox": box[:4]})[1]
+    assert "no box of the predictions" in refusal(truth, found, protocol="coco-obb", angles="degrees-cw")
+
+
+def test_the_aspect_ratio_is_that_of_the_box_not_of_its_bounds():
+    truth, found = scene(images=3)
+    run = oidsql.evaluate(*as_coco(truth, found, radians))
+    ratios = sorted(box[2] / box[3] for _, _, box, _ in truth)
+    assert [value for (value,) in rows(run, "select aspect_ratio from boxes order by 1")] == pytest.approx(ratios)
+    assert run.slice(where="aspect_ratio > 3")["boxes"].to_pylist() == [sum(ratio > 3 for ratio in ratios)]
+
+
+def test_oriented_predictions_for_upright_truth_name_their_protocol():
+    truth, _ = as_coco(*scene(images=2), lambda box: {"bbox": box[:4]})
+    assert "--protocol coco-obb" in refusal(truth, as_coco(*scene(images=2), lambda box: {"rbox": box})[1])
+
+
+def test_a_dota_file_can_begin_with_its_date(tmp_path):
+    (tmp_path / "a.txt").write_text("acquisition dates:2016-05-04\n0 0 9 0 9 9 0 9 ship 0\n")
+    (tmp_path / "results").mkdir()
+    (tmp_path / "results" / "Task1_ship.txt").write_text("a 0.9 0 0 9 0 9 9 0 9\n")
+    assert oidsql.evaluate(tmp_path, tmp_path / "results").headline == pytest.approx(1)

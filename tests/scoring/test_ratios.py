@@ -100,6 +100,21 @@ def test_a_slice_of_images_or_classes_is_their_own_panoptic_quality(panoptic):
         pytest.approx(mean(whole[label] for label in CLASSES if label % 2 == isthing)) for isthing in (0, 1)
     ]
     assert panoptic.slice(per_class=True)["ap"].to_pylist() == [pytest.approx(whole[label]) for label in CLASSES]
+    assert panoptic.slice(by="name")["ap"].to_pylist() == [pytest.approx(whole[label]) for label in CLASSES]
+
+
+def test_a_class_that_only_one_run_predicts_has_a_row_in_their_comparison(panoptic, tmp_path):
+    maps = [(*rest, {png_id: min(label, 5) for png_id, label in guesses.items()}) for *rest, guesses in random_maps()]
+    comparison = oidsql.compare(oidsql.evaluate(*write_maps(tmp_path, maps)), panoptic)
+    for table in (comparison.per_class, comparison.slice(by="name")):
+        assert {row["name"]: (row["ap_a"], row["ap_b"]) for row in table.to_pylist()}["kind6"] == (None, 0)
+
+
+def test_panoptic_predictions_with_other_ids_are_refused(tmp_path):
+    truth, found = write_maps(tmp_path, random_maps(images=2))
+    assert "--image-ids does not apply" in refusal(truth, found, image_ids="stem")
+    write_json(found, json.loads(found.read_text()) | {"categories": [{"id": 1, "name": "kind2"}]})
+    assert "gives 'kind2' the id 1" in refusal(truth, found)
 
 
 def test_a_slice_of_segments_has_only_their_classes(panoptic):
@@ -251,3 +266,9 @@ def test_a_segment_has_the_bounds_of_its_pixels_even_where_a_run_goes_on_in_the_
         (100, 1800, 2100, 2000, 0.9),
         (0, 5, 2100, 7, None),
     ]
+
+
+@pytest.mark.parametrize(("more", "words"), [({"EstimatedYesNo": "no"}, "rows with yes"), ({"p": 0.1}, "Score=p")])
+def test_predicted_points_that_may_not_all_be_claims_are_refused(more, words):
+    place = {"ImageId": "a", "X": 0.5, "Y": 0.5, "Label": "b"}
+    assert words in refusal(*(pa.Table.from_pylist([place | own]) for own in ({"EstimatedYesNo": "yes"}, more)))

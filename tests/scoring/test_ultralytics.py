@@ -15,9 +15,8 @@ def scene(truth, found):
     return {"images": [{"id": 1}], "categories": [{"id": 1, "name": "a"}], "annotations": annotations}, results
 
 
-def changes(given):
-    runs = (oidsql.evaluate(*given, protocol=protocol) for protocol in ("coco-bbox", "ultralytics"))
-    return {row["rule"]: row["difference"] for row in oidsql.compare(*runs).rules.to_pylist()}
+def changes(first, second, sign):
+    return {row["rule"]: sign * row["difference"] for row in oidsql.compare(first, second).rules.to_pylist()}
 
 
 @pytest.mark.parametrize(
@@ -31,7 +30,8 @@ def changes(given):
 )
 def test_each_rule_gets_its_own_part_of_the_gap(truth, found, rule, change, last):
     wanted = {"ground truth": 0, "cap": 0, "matching": 0, rule: change, "integration": -0.005 * last}
-    assert changes(scene(truth, found)) == pytest.approx(wanted)
+    coco, own = (oidsql.evaluate(*scene(truth, found), protocol=name) for name in ("coco-bbox", "ultralytics"))
+    assert [changes(coco, own, 1), changes(own, coco, -1)] == [pytest.approx(wanted)] * 2
 
 
 def test_the_command_and_the_page_lead_from_one_references_figure_to_the_others(tmp_path):

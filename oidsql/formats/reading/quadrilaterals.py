@@ -16,11 +16,12 @@ from oidsql.model.value import Value
 # The lists that can hold one, in the order in which they are tried, each with the angles of the tool that writes it.
 LISTS = {"obb": "radians-cw", "rbox": "radians-cw", "poly": "radians-cw", "bbox": "degrees-ccw"}
 CORNERS = "x1 y1 x2 y2 x3 y3 x4 y4"
+_ANGLE_NAMES = ("angle", "theta", "rotation")
 _TURNED = [
     f"{centre} {size} {angle}"
     for centre in (*(names for names, form in roles.ANCHORS.items() if form == "cxcywh"),)
     for size in roles.BARE_SIZES
-    for angle in ("angle", "theta", "rotation", "r")
+    for angle in (*_ANGLE_NAMES, "r")
 ]
 
 
@@ -53,6 +54,18 @@ def scalar_columns(header: roles.Header) -> str | None:
     return next((names for names in (CORNERS, *_TURNED) if not header.absent(names)), None)
 
 
+def _turning_key(rows: Columns) -> str | None:
+    """A key beside which a `bbox` of four numbers need not be the whole box."""
+    first = getattr(rows.table, "first", {})
+    nested = first.get("attributes")
+    for name in (*rows.table.names, *(nested if isinstance(nested, dict) else ())):
+        if name.lower().rpartition(".")[2] in _ANGLE_NAMES:
+            return str(name)
+    outlines = first.get("segmentation")
+    has_corners = isinstance(outlines, list) and [isinstance(one, list) and len(one) for one in outlines] == [8]
+    return "segmentation" if has_corners and not any(first.get(key) for key in LISTS if key != "bbox") else None
+
+
 def _take_shapes(rows: Columns, option: str, angles: str | None) -> list[WrittenShape]:
     header = rows.header
     if names := scalar_columns(header):
@@ -69,7 +82,9 @@ def _take_shapes(rows: Columns, option: str, angles: str | None) -> list[Written
     for key, usual in LISTS.items():
         if found := header.take_all(key):
             rows.add(f"shape_{key}", found[0], "numbers")
-            shapes.append(WrittenShape(f"shape_{key}", ANGLES[angles or usual], may_be_upright=key == "bbox"))
+            shapes.append(
+                WrittenShape(f"shape_{key}", ANGLES[angles or usual], key == "bbox" and not _turning_key(rows))
+            )
     if not shapes:
         raise OidsqlError(
             f"{rows.table.name} has no oriented boxes. Its columns are: {', '.join(header.names)[:400]}.\n"
@@ -91,7 +106,10 @@ def oriented_source(rows: Columns, kind: str) -> TableSource:
     kept = [*rows.fields, *([] if rows.has_class else ["label"])]
     shapes = _take_shapes(rows, option, angles)
     source = rows.source(kind, also_attributes=FLAGS)
-    with_quadrilaterals(source, shapes, kept, "a part of the box (which has 5 or 8 numbers, or as a bbox 4)")
+    key = _turning_key(rows)
+    short = f"; beside {key}, a bbox of 4 could be turned, so add its angle or write its corners as poly"
+    what = f"a part of the box (which has 5 or 8 numbers{short if key else ', or as a bbox 4'})"
+    with_quadrilaterals(source, shapes, kept, what)
     if rows.units:
         source.columns = list(dict.fromkeys([*source.columns, "area", "written_angle"]))
     return source

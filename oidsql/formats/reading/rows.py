@@ -200,6 +200,8 @@ class Columns:
         return BOX_COLUMNS[self.box_format] if self.box_format else ()
 
     def missing_box(self) -> OidsqlError:
+        for name in (name for name in self.table.names if name.lower() in ("obb", "rbox", "poly")):
+            return OidsqlError(f"{self.table.name} has oriented boxes, in {name}. Pass --protocol coco-obb.")
         for name in (name for name in self.table.names if roles.plain(name) in roles.UNSAID):
             return OidsqlError(
                 f"{self.table.name} has a column {name}, whose name does not say what its numbers are.\n"
