@@ -1,11 +1,9 @@
-// Sorting and filtering only. Every number is in the page already, so it reads the same without this script.
+// Sorting, filtering and the paths in commands. Every number is in the page already, so it reads the same without this.
 "use strict";
 
-function sortKey(cell) {
+function sortKey(cell, isNumeric) {
   const text = cell.dataset.value ?? cell.textContent.trim();
-  if (cell.tagName === "TH" || !(cell.classList.contains("n") || "value" in cell.dataset)) return text;
-  const value = parseFloat(text.replaceAll(",", "").replace("\u2212", "-"));
-  return Number.isNaN(value) ? null : value;
+  return isNumeric ? (text === "" ? null : Number(text)) : text;
 }
 
 function sortBy(table, heading) {
@@ -16,37 +14,68 @@ function sortBy(table, heading) {
   heading.setAttribute("aria-sort", ascending ? "ascending" : "descending");
 
   const collator = new Intl.Collator("en", { numeric: true });
-  const keyed = Array.from(table.tBodies[0].rows, (row) => [sortKey(row.cells[heading.cellIndex]), row]);
+  const rows = table.querySelectorAll("tbody > tr:not(.total)");
+  const keyed = Array.from(rows, (row) => [sortKey(row.cells[heading.cellIndex], isNumeric), row]);
   keyed.sort(([a], [b]) => {
     if (a === null || b === null) return (a === null) - (b === null); // Undefined figures go last either way.
-    const order = typeof a === "number" && typeof b === "number" ? a - b : collator.compare(a, b);
+    const order = isNumeric ? a - b : collator.compare(a, b);
     return ascending ? order : -order;
   });
-  table.tBodies[0].replaceChildren(...keyed.map(([, row]) => row));
+  table.tBodies[0].append(...keyed.map(([, row]) => row));
+  table.closest(".scroll").scrollTop = 0;
 }
 
-for (const table of document.querySelectorAll("table.sortable")) {
-  for (const heading of table.tHead.rows[0].cells) {
-    const button = document.createElement("button");
-    button.type = "button";
-    button.append(...heading.childNodes);
-    button.addEventListener("click", () => sortBy(table, heading));
-    heading.append(button);
+// A heading is its own control: a button in it would not be repeated on later pages in print.
+for (const heading of document.querySelectorAll("thead th[data-key]")) {
+  const sort = () => sortBy(heading.closest("table"), heading);
+  heading.tabIndex = 0;
+  heading.title = "Sort by this column";
+  heading.addEventListener("click", sort);
+  heading.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" || event.key === " ") {
+      event.preventDefault();
+      sort();
+    }
+  });
+}
+
+for (const filter of document.querySelectorAll("[data-filters]")) {
+  const table = document.getElementById(filter.dataset.filters);
+  if (!table) continue;
+  const [name, fewest] = filter.querySelectorAll("input");
+  const rows = Array.from(table.querySelectorAll("tbody > tr:not(.total)"));
+  const apply = () => {
+    const wanted = name.value.trim().toLowerCase();
+    for (const row of rows) {
+      row.hidden = !row.dataset.name.toLowerCase().includes(wanted) || Number(row.dataset.boxes) < Number(fewest.value);
+    }
+    const shown = rows.filter((row) => !row.hidden).length;
+    filter.querySelector("[role=status]").textContent = shown < rows.length ? `${shown} of ${rows.length}` : "";
+    table.closest(".scroll").scrollTop = 0;
+  };
+  filter.addEventListener("input", apply);
+  // A finding's link leads to the rows that it speaks of.
+  for (const link of document.querySelectorAll("a[data-fewest-boxes]")) {
+    link.addEventListener("click", () => {
+      name.value = "";
+      fewest.value = Number(link.dataset.fewestBoxes) || "";
+      table.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
+      table.tBodies[0].append(...rows);
+      apply();
+    });
   }
 }
 
-for (const input of document.querySelectorAll("input[data-filters]")) {
-  const rows = document.getElementById(input.dataset.filters).tBodies[0].rows;
-  const status = input.closest(".filter").querySelector("[role=status]");
+const paths = Map.groupBy(document.querySelectorAll("var"), (word) => word.textContent);
+for (const [name, words] of paths) {
+  const label = document.createElement("label");
+  const input = Object.assign(document.createElement("input"), { placeholder: name, ariaLabel: `The path of ${name}` });
   input.addEventListener("input", () => {
-    const wanted = input.value.trim().toLowerCase();
-    let shown = 0;
-    for (const row of rows) {
-      row.hidden = !row.dataset.name.toLowerCase().includes(wanted);
-      shown += !row.hidden;
-    }
-    status.textContent = wanted ? `${shown} of ${rows.length}` : "";
+    const quoted = /^[\w./~-]*$/.test(input.value) ? input.value : `'${input.value.replaceAll("'", "'\\''")}'`;
+    for (const word of words) word.textContent = quoted || name;
   });
+  label.append(input);
+  document.querySelector(".paths").append(label);
 }
 
 for (const button of document.querySelectorAll("button[data-opens]")) {
@@ -54,5 +83,9 @@ for (const button of document.querySelectorAll("button[data-opens]")) {
     for (const branch of document.querySelectorAll(".tree details")) branch.open = button.dataset.opens === "true";
   });
 }
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") document.querySelector(".zoom[open]")?.removeAttribute("open");
+});
 
 for (const control of document.querySelectorAll(".filter")) control.hidden = false;

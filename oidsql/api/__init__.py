@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from oidsql.api.comparison import Intervals as Intervals
     from oidsql.api.comparison import compare as compare
     from oidsql.api.demo.build import build_demo as build_demo
+    from oidsql.api.displays import CHARTS as CHARTS
+    from oidsql.api.displays import Plotting as Plotting
+    from oidsql.api.displays import Showing as Showing
     from oidsql.api.evaluation import evaluate as evaluate
     from oidsql.api.evaluation import import_dataset as import_dataset
     from oidsql.api.exports import expand_file as expand_file
@@ -47,6 +50,7 @@ _MODULES = {
     "api.answer": "Answer constant_answer",
     "api.comparison": "Comparison Intervals compare",
     "api.demo.build": "build_demo",
+    "api.displays": "CHARTS Plotting Showing",
     "api.evaluation": "evaluate import_dataset",
     "api.exports": "expand_file",
     "api.metric": "Metric",

@@ -1,7 +1,8 @@
 """`compare`, and what it gives."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,9 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from oidsql.api import run as runs
 from oidsql.api.answer import Answer
 from oidsql.api.keywords import in_turn, takes, turn
+from oidsql.api.names import named
 from oidsql.api.rule_changes import rule_changes
+from oidsql.engine.progress import Progress
 from oidsql.engine.step import Step
-from oidsql.model.options import Option, Options, Several
+from oidsql.model.options import File, Option, Options, Several
 from oidsql.questions.runs.clusters import ClusterBy
 from oidsql.questions.runs.comparison import Pair
 from oidsql.questions.runs.intervals import Evidence
@@ -38,8 +41,10 @@ class Intervals(Options, frozen=True):
 class Comparison:
     """Made by `oidsql.compare`. Every difference is B minus A. Tables come back as Arrow."""
 
-    def __init__(self, a: runs.Run, b: runs.Run, intervals: Intervals) -> None:
-        self.a, self.b, self._intervals = a, b, intervals
+    def __init__(self, a: runs.Run, b: runs.Run, intervals: Intervals, *, progress: bool = True) -> None:
+        self.a, self.b, self._intervals, self._shows_progress = a, b, intervals, progress
+        #: Those of the runs' folders, or "A" and "B".
+        self.names = _names(a, b)
         self._evidence = intervals.evidence(None)
         self._config: Config | None = None
         self._has_images = False
@@ -60,10 +65,20 @@ class Comparison:
             self._made = Pair(self.a.tables(), self.b.tables())
         return self._made
 
+    @contextmanager
+    def _progress(self) -> Iterator[Pair]:
+        """Nearly all of the time goes to one query on each run."""
+        pair, stage = self._pair(), "Comparing the runs"
+        with Progress(is_wanted=self._shows_progress, stages={stage: 1}) as progress:
+            if progress.is_shown:
+                progress.stage(stage, pair.b.db.watch())
+            yield pair
+
     @in_turn
     def _answer(self, step: Callable[[Pair], Step]) -> Answer:
-        pair = self._pair()
-        return Answer(step(pair), pair.a.workspace, partial(runs.running, self, pair.a))
+        with self._progress() as pair:
+            rows = step(pair)
+        return Answer(rows, pair.a.workspace, partial(runs.running, self, pair.a))
 
     @in_turn
     def configured(self, config: str | Path | None, images: Any = None, encoding: Several = ()) -> "Comparison":
@@ -83,8 +98,9 @@ class Comparison:
         order = ("abs(difference) desc", "label")
         return self._answer(lambda pair: pair.classes(self._evidence).replace(order=order, limit=most))
 
-    def changed_objects(self) -> Answer:
-        return self._answer(Pair.objects)
+    def changed_objects(self, *, per_class: bool = False) -> Answer:
+        """Each, or their numbers in each class."""
+        return self._answer(Pair.objects_by_class if per_class else Pair.objects)
 
     def changed_verdicts(self) -> Answer:
         return self._answer(Pair.verdicts)
@@ -146,29 +162,60 @@ class Comparison:
     @in_turn
     def failures(self, max_drop: float, *where_and_by: Any, **selection: Any) -> list[str]:
         """A sentence for each figure that falls by more than `max_drop`: the whole's, and each row's of the slice."""
-        return self._pair().failures(max_drop, Selection(*where_and_by, **selection), self._evidence)
+        with self._progress() as pair:
+            return pair.failures(max_drop, Selection(*where_and_by, **selection), self._evidence)
 
     def passes(self, max_drop: float, *where_and_by: Any, **selection: Any) -> bool:
         """Whether there are no `failures`."""
         return not self.failures(max_drop, *where_and_by, **selection)
 
     @in_turn
-    @takes(Selection)
-    def report(self, path: str | Path, *, config: str | Path | None = None, **selection: Any) -> Path:
-        """Write an HTML report, or a Markdown summary if the name ends in `.md`."""
+    def _page(self, template: str, selection: Selection, max_drop: float | None, image_folder: File) -> str:
+        from oidsql.report.comparison import Compared
         from oidsql.report.config import Config
-        from oidsql.report.write import write_comparison
+        from oidsql.report.write import Asked, Gate, comparison_page
+
+        pair, gate = (
+            self._pair(),
+            None if max_drop is None else Gate(max_drop, self.failures(max_drop, **selection.fields())),
+        )
+        asked = Asked(self._has_images, image_folder, self._shows_progress, selection, gate)
+        compared, rules = Compared(pair, self.names, self._evidence), self._rules(pair) if self.has_rules else None
+        return comparison_page(compared, self._config or Config(), asked, rules, template)
+
+    @takes(Selection)
+    def report(
+        self,
+        path: str | Path,
+        *,
+        config: str | Path | None = None,
+        max_drop: float | None = None,
+        image_folder: File = None,
+        **selection: Any,
+    ) -> Path:
+        """Write an HTML report, or a Markdown summary if the name ends in `.md`. It says how any gate ends."""
+        from oidsql.report.pages import is_markdown, save
 
         own = self if config is None else self.configured(config)
-        settings, asked = own._config or Config(), Selection(**selection)
-        pair, rules = own._pair(), self._rules(own._pair()) if self.has_rules else None
-        return write_comparison(pair, Path(path), settings, asked, own._evidence, rules, has_images=own._has_images)
+        template = "comparison.md" if is_markdown(Path(path)) else "comparison.html"
+        return save(Path(path), own._page(template, Selection(**selection), max_drop, image_folder))
+
+    def _repr_html_(self) -> str:
+        return self._page("notebook/comparison.html", Selection(), None, None)
+
+
+def _names(a: runs.Run, b: runs.Run) -> list[str]:
+    if a.path is None or b.path is None:
+        return ["A", "B"]
+    return [a.path.absolute().name] * 2 if a.path.samefile(b.path) else list(named([a, b]))
 
 
 @takes(Intervals)
-def compare(a: runs.Run | str | Path, b: runs.Run | str | Path, **intervals: Any) -> Comparison:
+def compare(
+    a: runs.Run | str | Path, b: runs.Run | str | Path, *, progress: bool = True, **intervals: Any
+) -> Comparison:
     """Compare two runs on the same ground truth.
 
     There are intervals unless `intervals` is false. They are paired, image by image.
     """
-    return Comparison(runs.as_run(a), runs.as_run(b), Intervals(**intervals))
+    return Comparison(runs.as_run(a), runs.as_run(b), Intervals(**intervals), progress=progress)

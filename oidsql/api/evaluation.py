@@ -88,7 +88,7 @@ def run_of(ground_truth: Data, predictions: Data, doubts: Doubts, **options: Any
     for warning in run.warnings:
         log.warning(warning)
     if report is not None:
-        run.report(report)
+        run.report(report, progress=options["progress"])
     return run
 
 

@@ -6,8 +6,10 @@ import csv
 import unicodedata
 from pathlib import Path
 
-from oidsql.engine.step import Chosen, Step
+from oidsql.engine.relations import AllRows
+from oidsql.engine.step import Chosen, Step, header
 from oidsql.engine.system import system_errors
+from oidsql.engine.templates import identifier
 from oidsql.engine.workspace import Workspace
 from oidsql.formats.reading import roles
 from oidsql.formats.reading.delimited import DelimitedTable
@@ -20,6 +22,8 @@ from oidsql.model.dataset import Dataset
 from oidsql.model.errors import OidsqlError
 from oidsql.model.geometry import Geometry
 from oidsql.model.results import Results, Row
+from oidsql.questions.runs import glossary
+from oidsql.questions.runs.catalog import public_views
 from oidsql.questions.runs.session import Session
 from oidsql.store.commit import check_outputs, replacing_file
 
@@ -81,6 +85,8 @@ def write_submission(session: Session, path: Path) -> None:
         raise OidsqlError(
             f"A submission cannot hold COCO-style {geometry.noun}. To export their boxes, use a coco-bbox run."
         )
+    if geometry.measured_as != "box":
+        raise OidsqlError(f"A submission cannot hold {geometry.noun}. For the run's tables, give --out a .duckdb name.")
     faults = session.rows(Chosen("check/submission"))[0]
     if faults["spaced_label"]:
         raise OidsqlError(
@@ -92,6 +98,21 @@ def write_submission(session: Session, path: Path) -> None:
         )
     with session.prepared(SubmissionRows(session.data, geometry)) as sql, replacing_file(path) as staged:
         session.db.write_csv(sql, staged)
+
+
+def write_database(session: Session, path: Path) -> None:
+    """Each documented view as a table, with its meanings as comments."""
+    views = [entry for entry in public_views() if entry.parameters is None and session.gives(entry)]
+    with replacing_file(path) as staged, session.db.attached(staged) as database:
+        for view in views:
+            columns, table = session.columns(AllRows(view.name)), f"{database}.{view.name}"
+            is_ordered = "\norder by" in str(session.definition(view.name))
+            key = [name for name in header(f"views/{view.name}").key or () if name in columns]
+            with session.prepared(
+                AllRows(view.name, order=() if is_ordered else [*map(identifier, key)] or ["all"])
+            ) as rows:
+                session.db.table(table, rows, shared=True)
+            session.db.describe(table, view.description, {name: glossary.meaning(view.name, name) for name in columns})
 
 
 def expand_file(annotations: str | Path, hierarchy: str | Path, out: str | Path, *, kind: str = "boxes") -> Path:

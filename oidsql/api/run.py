@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oidsql.api.answer import Answer
-from oidsql.api.keywords import in_turn, parameters_of, turn
+from oidsql.api.displays import Chart, Gallery, Plotting, Showing
+from oidsql.api.keywords import in_turn, parameters_of, takes, turn
 from oidsql.engine.relations import AllRows
 from oidsql.engine.step import Query
 from oidsql.engine.system import system_errors
@@ -232,20 +233,41 @@ class Run:
         image_folder: str | Path | None = None,
         images: Any = None,
         encoding: Several = (),
+        progress: bool = True,
     ) -> Path:
         """Write one offline HTML file, or a Markdown summary if the name ends in `.md`."""
-        from oidsql.report.write import configure, write_run
+        from oidsql.report.write import Asked, configure, write_run
 
         settings = configure([self.tables()], config, images, encoding)
-        return write_run(self.tables(), Path(path), settings, image_folder, has_images=images is not None)
+        return write_run(self.tables(), Path(path), settings, Asked(images is not None, image_folder, progress))
 
     @in_turn
     def markdown(self) -> str:
         """A short summary, for a pull request."""
         from oidsql.report.config import Config
-        from oidsql.report.summaries import run_markdown
+        from oidsql.report.write import Asked, run_page
 
-        return run_markdown(self.tables(), Config())
+        return run_page(self.tables(), Config(), Asked(), is_short=True)
+
+    @in_turn
+    @takes(Showing)
+    def show(self, query: str, **options: Any) -> Gallery:
+        """Pictures of a query's rows, by their detection_id, box_id, object_id or image_id."""
+        return Gallery(self.tables(), query, Showing(**options))
+
+    @in_turn
+    @takes(Plotting)
+    def plot(self, kind: str, **options: Any) -> Chart:
+        """The precision-recall "curves", the confusion "matrix" or the "calibration"."""
+        return Chart(self.tables(), kind, Plotting(**options))
+
+    @in_turn
+    def export(self, path: str | Path) -> Path:
+        """Write the documented views as the tables of a DuckDB file."""
+        from oidsql.api.exports import write_database
+
+        write_database(self.tables(), Path(path))
+        return Path(path)
 
     @in_turn
     def write_metrics_csv(self, path: str | Path, *, display_names: bool = False) -> Path:

@@ -55,11 +55,19 @@ class Standings:
         return self.answer().to_arrow()
 
     @in_turn
+    def _page(self, template: str) -> str:
+        from oidsql.report.standings import standings_page
+
+        return standings_page(self._sessions, self._selection, self._cluster_by, self._rows, template)
+
     def report(self, path: str | Path) -> Path:
         """Write an HTML page, or Markdown if the name ends in `.md`. Its trend follows the order of the runs."""
-        from oidsql.report.standings import write_standings
+        from oidsql.report.pages import is_markdown, save
 
-        return write_standings(self._sessions, self._selection, self._cluster_by, self._rows, Path(path))
+        return save(Path(path), self._page("standings.md" if is_markdown(Path(path)) else "standings.html"))
+
+    def _repr_html_(self) -> str:
+        return self._page("notebook/standings.html")
 
 
 @takes(Selection, Clustering, Resources)

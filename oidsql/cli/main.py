@@ -20,6 +20,7 @@ from oidsql.cli import asking, output, signals
 # Each command's module, in the order of the help; the questions come between. Only the one that runs is imported.
 _FIRST = dict.fromkeys(("demo", "evaluate", "import"), "evaluating")
 _LAST = {
+    **dict.fromkeys(("show", "plot"), "drawing"),
     **dict.fromkeys(("compare", "rank", "report", "verify", "export"), "sharing"),
     **dict.fromkeys(("tf-expand", "tf-challenge", "tf-vrd", "tf-offline"), "tensorflow"),
 }

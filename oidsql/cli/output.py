@@ -55,6 +55,8 @@ def table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
         )
         if is_whole and any(isinstance(value, float) and abs(value) > 1 for value in values):
             values = tuple(None if value is None else int(value) for value in values)
+        if name.endswith("threshold") and "tp" in names:  # A rounded one would not give the counts beside it.
+            values = tuple(None if value is None else Decimal(repr(value)) for value in values)
         texts = [printable(name), *map(cell, values)]
         width = max(map(_width, texts))
         texts.insert(1, "-" * width)

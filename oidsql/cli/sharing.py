@@ -18,12 +18,12 @@ def _print_comparison(comparison: api.Comparison, selection: api.Selection) -> N
     line = f"{name} {output.cell(overall['ap_a'])} -> {output.cell(overall['ap_b'])}"
     if overall["difference"] is not None:
         line += f": {overall['difference']:+.4f}"
-    if overall.get("low") is not None:
+    if overall.get("low") is not None and overall["low"] != overall["high"]:
         line += (
             f" (95% interval {overall['low']:+.4f} to "
             f"{overall['high']:+.4f}{'' if overall['is_significant'] else '; within noise'})"
         )
-    elif "low" in overall:
+    elif overall.get("low", 0) is None:
         line += " (too few images for an interval)"
     if selection.figure not in (None, name):
         before, after = (output.cell(run.summary[selection.figure]) for run in (comparison.a, comparison.b))
@@ -55,7 +55,7 @@ def _print_rules(comparison: api.Comparison) -> None:
 @options.of(api.Selection)
 @options.of(api.Intervals)
 @options.late_images
-@click.option("--objects", is_flag=True, help="List the objects gained and lost instead.")
+@click.option("--objects", is_flag=True, help="List the objects gained and lost instead; with --per-class, count them.")
 @click.option("--rules", is_flag=True, help="For two protocols, give only how each rule moves the figure.")
 @click.option(
     "--max-drop",
@@ -64,17 +64,20 @@ def _print_rules(comparison: api.Comparison) -> None:
 )
 @click.option("--report", metavar="FILE", help="Write an HTML report, or a Markdown summary for a .md name.")
 @click.option("--config", metavar="report.toml", help="The report's title, sections, slices and tables.")
+@click.option("--image-folder", metavar="DIR", help="The image files, for the report's pictures of lost objects.")
 @options.rows_output
 @options.of(api.Resources)
 def compare(run_a: str, run_b: str, max_drop: float | None, report: str | None, **given: Any) -> None:
     """RUN_B minus RUN_A: overall, by class and by slice. For two protocols, the rules and verdicts that differ."""
     selection, limits = api.Selection.among(options.typed(given)), api.Resources.among(given).fields()
+    counts_objects = given["objects"] and selection == api.Selection(per_class=True)
+    selection = api.Selection() if counts_objects else selection
     if selection and given["objects"]:
         raise click.UsageError("--objects lists every changed object, so it cannot go with a slice.")
     if selection or given["objects"]:
         options.refuse("with a slice or --objects", "rules")
     if not report:
-        options.refuse("without --report", "config")
+        options.refuse("without --report", "config", "image_folder")
     if not report and not selection.has_expressions and given["cluster_by"] is None:
         options.refuse("without --where, --by, --cluster-by or --report", "images")
     with api.open(run_a, **limits) as a, api.open(run_b, **limits) as b:
@@ -85,14 +88,19 @@ def compare(run_a: str, run_b: str, max_drop: float | None, report: str | None, 
             comparison = comparison.configured(given["config"], given["images"], given["encoding"])
         failures = [] if max_drop is None else comparison.failures(max_drop, **selection.fields())
         if report:
-            comparison.report(report, **selection.fields())
+            comparison.report(report, max_drop=max_drop, image_folder=given["image_folder"], **selection.fields())
         printing = given["output_format"], given["out"]
         if given["rules"]:
             output.show(comparison.changed_rules(), *printing)
         elif comparison.has_rules and output.is_table(*printing) and not (given["objects"] or selection):
             _print_rules(comparison)
         elif given["objects"] or not (comparison.is_same_protocol or selection):
-            output.show(comparison.changed_objects() if given["objects"] else comparison.changed_verdicts(), *printing)
+            output.show(
+                comparison.changed_objects(per_class=counts_objects)
+                if given["objects"]
+                else comparison.changed_verdicts(),
+                *printing,
+            )
         elif output.is_table(*printing):
             _print_comparison(comparison, selection)
         else:
@@ -154,9 +162,10 @@ def verify(run: str, output_format: str | None, **limits: Any) -> None:
 
 @options.command()
 @click.argument("run")
-@click.option("--out", metavar="FILE.csv", required=True, help="The submission to write.")
+@click.option("--out", metavar="FILE", required=True, help="A .duckdb file, or a .csv submission.")
 @options.of(api.Resources)
 def export(run: str, out: str, **limits: Any) -> None:
-    """Write the detections of a run or dataset folder as a Kaggle submission."""
+    """Write the views as the tables of a DuckDB file, or the detections as a Kaggle submission."""
     with api.open(run, **limits) as opened:
-        click.echo(f"Wrote {opened.write_submission(out)}", err=True)
+        write = opened.export if out.lower().endswith((".duckdb", ".ddb", ".db")) else opened.write_submission
+        click.echo(f"Wrote {write(out)}", err=True)

@@ -289,6 +289,23 @@ class Database:
         """Write the rows exactly as they are."""
         self._execute(f"copy ({query}) to {literal(str(path))} (format csv, use_tmp_file false)", query)
 
+    @contextmanager
+    def attached(self, path: Path) -> Iterator[str]:
+        """A new database file under the name yielded, in a format that DuckDB reads from 1.4 on."""
+        name = self.unique("attached")
+        self._execute(f"attach {literal(str(path))} as {name} (type duckdb, storage_version 'v1.4.0')")
+        try:
+            yield name
+        finally:
+            self._execute(f"detach {name}")
+
+    def describe(self, table: str, description: str, meanings: Mapping[str, str]) -> None:
+        """Say what a table and its columns mean."""
+        columns = (
+            f"comment on column {table}.{identifier(name)} is {literal(text)}" for name, text in meanings.items()
+        )
+        self._execute("; ".join([f"comment on table {table} is {literal(description)}", *columns]))
+
     def unique(self, name: str) -> str:
         """A table's name that no sibling has used."""
         return f"{name}_{next(self._numbers)}"

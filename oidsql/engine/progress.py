@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 QUIET_SECONDS = 0.8
 # Each stage's share of a typical run, from which the time left is estimated.
@@ -13,10 +13,10 @@ WRITING = {"Writing the run": 0.8}
 
 
 class Progress:
-    def __init__(self, *, is_wanted: bool, writes: bool = False) -> None:
+    def __init__(self, *, is_wanted: bool, writes: bool = False, stages: Mapping[str, float] = STAGES) -> None:
         self.is_shown = is_wanted and sys.stderr is not None and sys.stderr.isatty()
-        self._shares = STAGES | (WRITING if writes else {})
-        self._state: tuple[str, Callable[[], float]] = next(iter(STAGES)), lambda: 0.0
+        self._shares = {**stages, **(WRITING if writes else {})}
+        self._state: tuple[str, Callable[[], float]] = next(iter(stages)), lambda: 0.0
         self._finished = threading.Event()
         self._thread = threading.Thread(target=self._draw, daemon=True)
 

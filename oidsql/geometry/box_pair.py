@@ -6,6 +6,7 @@ from oidsql.model.schema import SECOND_BOX
 
 class BoxPair(Geometry, frozen=True, tag="box_pair"):
     noun, overlap_name = "relationships", "IoU"
-    # Across classes, and in pictures, a relationship is its subject's box.
+    # Across classes, a relationship is its subject's box.
     measured_as, has_written_box = "box", True
     columns = ("subject_label", "object_label", *SECOND_BOX)
+    drawn_columns = SECOND_BOX

@@ -8,6 +8,7 @@ class Keypoints(Geometry, frozen=True, tag="keypoints"):
     # OKS means nothing between two classes, so there a skeleton is its box.
     measured_as, has_written_box = "box", True
     columns = ("keypoints", "area")
+    drawn_columns = ("keypoints",)
     also_carries = ("object_id", "keypoint_count", "size")
     box_steps, fault_steps = ("boxes",), ("faults",)
     gives_bounds = True

@@ -10,6 +10,7 @@ class Mask(Geometry, frozen=True, tag="mask"):
     # Comparing every mask with those of other classes would mean decoding them all, so there a mask is its box.
     measured_as, has_written_box = "box", True
     columns = ("segmentation", "mask_width", "mask_height")
+    drawn_columns = ("segmentation",)
     also_carries = ("object_id", "is_mask_row")
     box_steps, detection_steps, fault_steps = ("boxes",), ("detections",), ("faults",)
     gives_bounds = takes_boxes = True

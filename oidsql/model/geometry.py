@@ -25,6 +25,8 @@ class Geometry(Value, frozen=True, tag_field="name"):
     predicted_columns: ClassVar[tuple[str, ...]] = ()
     # Those of them that list x and y in turn, and so are scaled with the box.
     coordinate_lists: ClassVar[tuple[str, ...]] = ()
+    # The columns that are drawn with its outline, or in place of it.
+    drawn_columns: ClassVar[tuple[str, ...]] = ()
     # The other columns of an object that its templates read.
     also_carries: ClassVar[tuple[str, ...]] = ()
     # Templates that rebuild `boxes`, and `candidates`, before they are compared; and one that finds an invalid row.

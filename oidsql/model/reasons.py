@@ -37,6 +37,8 @@ EXCLUSIONS = {
     "low score": "Its score is too low to claim a point.",
     "repeated claim": "An earlier row claims the same point.",
 }
+# The reason of a loss that no verdict shows.
+LOOSE = {"loose box": "It is a hit, but one that a closer fit would make count for more."}
 EXPLANATIONS = OUTCOMES | EXCLUSIONS
 REASONS = tuple(EXPLANATIONS)
 

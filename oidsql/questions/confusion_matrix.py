@@ -19,7 +19,7 @@ class _BestThreshold(Value, frozen=True):
     joins: tuple[str, ...]
 
     def __call__(self, session: Session) -> float | None:
-        threshold: float | None = session.rows(Thresholds(where=self.where).step(session))[0]["threshold"]
+        threshold: float | None = session.rows(Thresholds(where=self.where).step(session))[0]["short_threshold"]
         return threshold
 
 
@@ -32,7 +32,7 @@ class ConfusionMatrix(Question, frozen=True):
     score: Annotated[float | None, Option("The lowest score to keep. By default, that of best F1.", type=float)] = None
     where: Where = None
 
-    def _score(self, session: Session) -> float | None:
+    def lowest_score(self, session: Session) -> float | None:
         if self.score is not None:
             session.need_meaning("thresholds")
             return checked_score(self.score)
@@ -42,12 +42,12 @@ class ConfusionMatrix(Question, frozen=True):
 
     def step(self, session: Session) -> Query:
         session.need_run("confusion matrix")
-        score = self._score(session)
+        score = self.lowest_score(session)
         return rows_within(session, "confusion_matrix", self.where, min_score=-math.inf if score is None else score)
 
     def note(self, session: Session) -> str | None:
         if self.score is not None or not session.protocol.scoring.ranks:
             return None
-        if (score := self._score(session)) is None:
+        if (score := self.lowest_score(session)) is None:
             return "No detection is a hit, so no threshold is best and every detection is kept."
         return f"At --score {score!r}, the threshold of best F1 over all classes."

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import logging
+import re
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -43,14 +45,14 @@ _SECTION_OF = {
 class SliceSpec(Value, frozen=True):
     title: str
     selection: Selection
-    # The expression's values start with a number that only orders them.
-    is_numbered: bool = False
+    # Where a config has it.
+    place: str | None = None
 
     @classmethod
-    def of(cls, selection: Selection, title: str | None = None) -> SliceSpec:
+    def of(cls, selection: Selection, title: str | None = None, place: str | None = None) -> SliceSpec:
         groups = ", ".join([*selection.by, *["class"] * selection.per_class])
         where = selection.where and (f" where {selection.where}" if groups else selection.where)
-        return cls(title or groups + (where or "") or "All boxes", selection)
+        return cls(title or groups + (where or "") or "All boxes", selection, place)
 
 
 class SliceEntry(Value, frozen=True, forbid_unknown_fields=True):
@@ -95,7 +97,16 @@ class Config(ConfigFile, frozen=True):
 
     @property
     def slice_specs(self) -> list[SliceSpec]:
-        return [SliceSpec.of(Selection(entry.where, entry.by), entry.title) for entry in self.slices]
+        return [
+            SliceSpec.of(Selection(entry.where, entry.by), entry.title, self.entry("slices", number, entry.title))
+            for number, entry in enumerate(self.slices, 1)
+        ]
+
+    def entry(self, key: str, number: int, title: str | None) -> str:
+        return f"{self.name}, [[{key}]] entry {number}{f' ({title!r})' if title else ''}"
+
+    def place_of(self, key: str) -> str | None:
+        return f"{self.name}, key {key}" if key in self.keys else None
 
     def in_short(self) -> Config:
         """With automatic slices only if the file asks for them."""
@@ -131,7 +142,25 @@ def read_config(files: Files, path: str | Path | None) -> Config:
         raise OidsqlError(f"{path} is not valid TOML: {error}") from None
     except msgspec.ValidationError as error:
         fault = str(error).replace("`", "'").replace("Expected", "A value is of the wrong type or size. Expected")
+        fault = re.sub(
+            r"'\$\.(\w+)\[(\d+)\]\.?(\w*)'", lambda at: f"[[{at[1]}]] entry {int(at[2]) + 1} {at[3]}".strip(), fault
+        )
+        fault = re.sub(r"'\$\.(\w+)'", r"the key \1", fault)
         raise OidsqlError(f"{path}: {fault}.\nThe keys are: {', '.join(ConfigFile.__struct_fields__)}.") from None
     found |= {key: str(path.parent / given[key]) for key in given.keys() & {"images", "image_folder"}}
     found["sections"] = tuple(dict.fromkeys(found["sections"]))
     return Config(**found, name=path.name, keys=tuple(given))
+
+
+@contextmanager
+def blamed_on(place: str | None) -> Iterator[None]:
+    """An error in the config's `place` names its keys, not the options of the same names."""
+    try:
+        yield
+    except OidsqlError as error:
+        if place is None:
+            raise
+        text = str(error)
+        for key in ("where", "by", "cluster_by", "image_folder", "images"):
+            text = text.replace("--" + key.replace("_", "-"), key)
+        raise OidsqlError(f"{place}: {text}") from None

@@ -1,233 +1,156 @@
-"""Asks the run every question that its report answers. Each table keeps the SQL that made it."""
+"""Asks a run all that its report shows, several questions at a time."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import islice
+from pathlib import Path
 from typing import Any
 
-from oidsql.engine import syntax
-from oidsql.engine.database import without_last_semicolon
+from oidsql.engine.progress import Progress
 from oidsql.engine.relations import AllRows
-from oidsql.engine.step import Chosen, Query, Step, shown
-from oidsql.engine.templates import identifier, literal
-from oidsql.model.errors import OidsqlError, QueryError
-from oidsql.model.protocol import Protocol
+from oidsql.engine.step import Chosen, Step
 from oidsql.model.results import Row
-from oidsql.model.value import Value
-from oidsql.questions.calibration import Calibration
-from oidsql.questions.confusions import Confusions
-from oidsql.questions.errors import Errors
-from oidsql.questions.question import Question
-from oidsql.questions.runs.intervals import with_intervals
+from oidsql.questions.losses import Losses
+from oidsql.questions.runs import intervals
 from oidsql.questions.runs.session import Session
-from oidsql.questions.runs.slices import Selection, divide
+from oidsql.questions.runs.slices import Selection
 from oidsql.questions.search.axes import axes_of
 from oidsql.questions.search.findings import search
-from oidsql.questions.statistics import Statistics
-from oidsql.questions.thresholds import Thresholds
-from oidsql.report.config import Config, SliceSpec, TableEntry
+from oidsql.report import charts, run_tables
+from oidsql.report.commands import RUN, asking, querying
+from oidsql.report.config import Config, blamed_on
+from oidsql.report.hierarchy import tree_of
+from oidsql.report.pictures import Subject, pictures
+from oidsql.report.slice_specs import slice_specs
 
-MOST_CLASSES, MOST_CONFUSIONS, MOST_ROWS = 2000, 15, 500
-MOST_ATTRIBUTES, MOST_VALUES, COLUMNS_AT_ONCE = 10, 12, 8
-FIGURES_WITH_INTERVALS, COMMONEST_CLASSES = 3, 12
-_SIZES = {
-    "relative_area": (
-        (0.001, "1 under 0.1%"),
-        (0.01, "2 0.1% to 1%"),
-        (0.1, "3 1% to 10%"),
-        (None, "4 over 10%"),
-    ),
-    "pixel_area": ((1024, "1 under 32 x 32 pixels"), (9216, "2 up to 96 x 96"), (None, "3 larger")),
-}
+FIGURES_WITH_INTERVALS = 3
+STAGE = "Making the report"
+Job = Callable[[Session], dict[str, Any]]
 
 
-class ReportTable(Value, frozen=True):
-    query: Query
-    rows: list[Row]
-    title: str = ""
-    note: str = ""
-    # For a slice, the columns that name its groups.
-    keys: tuple[str, ...] = ()
-    is_numbered: bool = False
-
-    @property
-    def shown_sql(self) -> str:
-        return "\n".join(line.rstrip() for line in shown(self.query).splitlines() if line.strip())
+class LossSums(Step, frozen=True):
+    template = "report/loss_sums"
+    losses: Step
+    key: str
+    most: int | None = None
 
 
-class AttributeValues(Step, frozen=True):
-    template = "questions/attribute_values"
-    scope: str
-    names: list[str]
+def _losses(session: Session, worst_images: int) -> dict[str, Any]:
+    """One ranking serves both the reasons and the images."""
+    kept = session.kept(Losses(by=("reason", "image_id")).step(session))
+    by_reason, worst = (session.rows(LossSums(kept, *asked)) for asked in (["reason"], ["image_id", worst_images]))
+    session.drop([kept])
+    return {"losses": run_tables.losses(session.results.headline_name, by_reason), "worst": worst}
 
 
-class LargestClasses(Step, frozen=True):
-    template = "questions/report_classes"
-    most: int
-
-
-class CurvePaths(Step, frozen=True):
-    template = "questions/curve_paths"
-    curves: Step
-
-
-class WorstImages(Step, frozen=True):
-    template = "questions/worst_images"
-    lowest: float
-    most: int
-
-
-class DrawnBoxes(Step, frozen=True):
-    template = "questions/drawn_boxes"
-    protocol: Protocol
-    image_ids: list[str]
-    lowest: float
-
-
-def ask(session: Session, query: Query | Question) -> ReportTable:
-    step = query.step(session) if isinstance(query, Question) else query
-    return ReportTable(step, session.rows(step))
-
-
-def _with_few_values(session: Session, names: dict[str, list[str]], skipped: set[str]) -> Iterator[tuple[str, str]]:
-    for scope, every in names.items():
-        columns = [name for name in every if name.lower() not in skipped]
-        for start in range(0, len(columns), COLUMNS_AT_ONCE):
-            some = columns[start : start + COLUMNS_AT_ONCE]
-            counts = session.rows(AttributeValues(scope, some))[0].values()
-            yield from ((scope, name) for name, values in zip(some, counts, strict=True) if 2 <= values <= MOST_VALUES)
-
-
-def slice_specs(session: Session, config: Config) -> list[SliceSpec]:
-    """The user's slices, then one for each attribute with a few values, then size."""
-    if not config.attribute_slices:
-        return config.slice_specs
-    joined = [name for names in session.joins.values() for name in names]
-    names = {
-        "boxes": list(session.data.objects.attributes),
-        "images": list(dict.fromkeys([*session.data.images.attributes, *joined])),
-    }
-    names["classes"] = [
-        "frequency",
-        *session.data.classes.attributes,
-        *["description_type"] * session.data.has_descriptions,
-    ]
-    written = {
-        text.strip('"').lower() for spec in config.slice_specs if not spec.selection.where for text in spec.selection.by
-    }
-    specs = [
-        SliceSpec(name, Selection(by=(f"{scope}.{identifier(name)} as value",)))
-        for scope, name in islice(_with_few_values(session, names, written), MOST_ATTRIBUTES + 1)
-    ]
-    if size := session.rows(Chosen("questions/size_measure"))[0]["size"]:
-        bands = " ".join(
-            f"when {size} {'is not null' if top is None else f'< {top}'} then {literal(name)}"
-            for top, name in _SIZES[size]
+def _intervals(session: Session, config: Config, figure: str, *, per_class: bool) -> dict[str, Any]:
+    with blamed_on(config.place_of("cluster_by")):
+        step = intervals.with_intervals(
+            session, Selection(per_class=per_class, figure=figure), config.cluster_by, with_overall=True
         )
-        specs.insert(
-            min(len(specs), MOST_ATTRIBUTES),
-            SliceSpec(
-                "Size (share of the image)" if size == "relative_area" else "Size",
-                Selection(by=(f"case {bands} end as value",)),
-                is_numbered=True,
-            ),
-        )
-    return [*config.slice_specs, *specs[: MOST_ATTRIBUTES + 1]]
+        rows = session.rows(step)
+    return {f"interval {figure}": rows[0] if rows else None, **({"class intervals": rows} if per_class else {})}
 
 
-def with_groups(table: ReportTable, spec: SliceSpec, keys: list[str]) -> ReportTable:
-    """A slice's table: its groups that have boxes, each class by its name."""
-    rows = [row for row in table.rows if row["boxes"]]
-    note = f"Only the first {MOST_ROWS} of {len(rows):,} groups are shown." * (len(rows) > MOST_ROWS)
-    shown = (*keys[:-2], "name") if spec.selection.per_class else tuple(keys)
-    return ReportTable(
-        table.query, rows[:MOST_ROWS], spec.title, note if rows else "No box is in it.", shown, spec.is_numbered
-    )
+def _weak_slices(session: Session, config: Config) -> dict[str, Any]:
+    with blamed_on(config.place_of("cluster_by")):
+        rows = search([session], axes_of(session, ()), None, config.cluster_by)
+    name, has_joins = session.results.headline_name, bool(session.joins)
+    return {"weak slices": run_tables.weak_slices(rows, name, config.cluster_by, [RUN], has_joins=has_joins)}
 
 
-def slice_table(session: Session, spec: SliceSpec) -> ReportTable:
-    division = divide(session, spec.selection)
-    return with_groups(ask(session, division.step(session)), spec, division.keys)
-
-
-def own_table(session: Session, entry: TableEntry) -> ReportTable:
-    sql = without_last_semicolon(entry.sql).strip()
-    try:
-        with session.prepared(sql):
-            names, found = session.db.head(syntax.in_fixed_order(session.db, sql), MOST_ROWS + 1)
-    except QueryError as error:
-        raise OidsqlError(f"The report's table {entry.title!r} failed: {error}") from None
-    note = entry.note + f" Only the first {MOST_ROWS} rows are shown." * (len(found) > MOST_ROWS)
-    return ReportTable(
-        sql, [dict(zip(names, row, strict=True)) for row in found[:MOST_ROWS]], entry.title, note.strip()
-    )
-
-
-def _intervals(session: Session, config: Config, figure: str, per_class: bool) -> ReportTable:
-    selection = Selection(per_class=per_class, figure=figure)
-    return ask(session, with_intervals(session, selection, config.cluster_by, with_overall=True))
-
-
-def _weak_slices(session: Session, config: Config) -> list[Row]:
-    return search([session], axes_of(session, ()), None, config.cluster_by)
-
-
-def _errors(session: Session) -> dict[str, ReportTable]:
+def _errors(session: Session) -> dict[str, Any]:
     session.materialise("typed_errors")
-    return {"errors": ask(session, Errors()), "confusions": ask(session, Confusions(MOST_CONFUSIONS))}
+    return {"errors": run_tables.errors(session), "confusions": run_tables.confusions(session)}
 
 
-def _operating_points(session: Session, config: Config) -> dict[str, ReportTable]:
-    best = ask(session, Thresholds()) if session.protocol.scoring.ranks else ReportTable("", [])
-    best.rows.sort(key=lambda row: row["label"] is not None)  # The row for all classes first.
-    if "images" not in config.sections or not session.protocol.geometry.has_place:
-        return {"thresholds": best}
-    lowest = next((row["threshold"] for row in best.rows[:1] if row["threshold"] is not None), -math.inf)
-    worst = ask(session, WorstImages(lowest, config.worst_images))
-    drawn = ask(session, DrawnBoxes(session.protocol, [row["image_id"] for row in worst.rows], lowest))
-    return {"thresholds": best, "worst": worst, "drawn": drawn}
+def _classes(session: Session, class_rows: list[Row], *, with_heat_map: bool) -> dict[str, Any]:
+    """The best score for all classes, which this finds, is where the pictures and the matrix are cut."""
+    table = run_tables.classes(session, class_rows)
+    lowest = None if session.results.counts["has_one_score"] else table.rows[0].get("short_threshold")
+    matrix = {"heat map": charts.heat_map(session, lowest)} if with_heat_map else {}
+    return {"classes": table, "lowest": lowest, **matrix}
 
 
-def _plain_tables(session: Session, wanted: Collection[str]) -> dict[str, Query | Question]:
-    tables: dict[str, Query | Question] = {"reasons": AllRows("reasons"), "classes": LargestClasses(MOST_CLASSES)}
-    if "classes" in wanted and session.protocol.scoring.has_class_figures and session.has("curves_of"):
-        tables["curves"] = CurvePaths(session.definition("curves_of").replace(is_whole=True))
-    if "hierarchy" in wanted and session.data.has_hierarchy:
-        tables["hierarchy"] = Chosen("questions/hierarchy")
-    if "calibration" in wanted and session.data.has_probabilities and session.has("calibration"):
-        tables["calibration"] = Calibration()
-    if "statistics" in wanted:
-        tables |= {f"statistics by {by}": Statistics(by) for by in ("dataset", "images", "sizes")}
-        tables["statistics by classes"] = AllRows(
-            "class_statistics", order=("instances desc", "label"), limit=COMMONEST_CLASSES
-        )
-    return tables
+def _hierarchy(session: Session) -> dict[str, Any]:
+    step = Chosen("report/hierarchy")
+    return {"tree": tree_of(session.rows(step)), "tree command": querying(step)}
 
 
-def gather(session: Session, config: Config) -> dict[str, Any]:
-    """The tables of the chosen sections, by name. The findings on the first screen draw on whichever there are."""
-    scoring, wanted = session.protocol.scoring, set(config.sections)
-    work: dict[str, Callable[[Session], Any]] = {}
-    names = [scoring.headline.name, *(figure.name for figure in scoring.figures if figure.measure in ("ap", "quality"))]
-    for index, name in enumerate(list(dict.fromkeys(names))[:FIGURES_WITH_INTERVALS] if config.intervals else ()):
-        by_class = index == 0 and scoring.has_class_figures and "classes" in wanted and not scoring.headline.parts
-        work[f"interval {name}"] = partial(_intervals, config=config, figure=name, per_class=by_class)
-    if wanted & {"errors", "confusions"} and session.has("error_costs"):
-        work["error tables"] = _errors
-    work["threshold tables"] = partial(_operating_points, config=config)
-    specs = slice_specs(session, config) if "slices" in wanted else []
-    work |= {f"slice {index}": partial(slice_table, spec=spec) for index, spec in enumerate(specs)}
+def _named(name: str, make: Callable[[Session], Any]) -> Job:
+    return lambda session: {name: make(session)}
+
+
+def _first_screen(session: Session, config: Config, *, is_short: bool) -> list[Job]:
+    scoring, wanted, jobs = session.protocol.scoring, config.sections, list[Job]()
+    if session.results.headline is not None:
+        jobs.append(partial(_losses, worst_images=config.worst_images))
     if "slices" in wanted and config.attribute_slices:
-        work["weak slices"] = partial(_weak_slices, config=config)
-    work |= {name: partial(ask, query=query) for name, query in _plain_tables(session, wanted).items()}
+        jobs.append(partial(_weak_slices, config=config))
+    names = [scoring.headline.name, *(figure.name for figure in scoring.figures if figure.measure in ("ap", "quality"))]
+    for place, name in enumerate(
+        list(dict.fromkeys(names))[:FIGURES_WITH_INTERVALS] * (config.intervals and not is_short)
+    ):
+        per_class = place == 0 and scoring.has_class_figures and "classes" in wanted and not scoring.headline.parts
+        jobs.append(partial(_intervals, config=config, figure=name, per_class=per_class))
+    return jobs
 
+
+def _sections(session: Session, config: Config, class_rows: list[Row]) -> list[Job]:
+    wanted, has_errors = set(config.sections), session.has("error_costs")
+    has_curves = session.protocol.scoring.has_class_figures and session.has("curves_of")
+    jobs: dict[Job, object] = {
+        _errors: wanted & {"errors", "confusions"} and has_errors,
+        partial(_classes, class_rows=class_rows, with_heat_map="confusions" in wanted and has_errors): True,
+        _named("curves", charts.curve_paths): "classes" in wanted and has_curves,
+        _named("reasons", run_tables.reasons): "reasons" in wanted,
+        _hierarchy: "hierarchy" in wanted and session.data.has_hierarchy,
+        _named("calibration", run_tables.calibration): "calibration" in wanted and not why_not_calibrated(session),
+        _named("statistics", run_tables.statistics): "statistics" in wanted,
+    }
+    return [job for job, is_wanted in jobs.items() if is_wanted]
+
+
+def why_not_calibrated(session: Session) -> str | None:
+    if not session.has("calibration") or session.results.counts["has_one_score"]:
+        return "there are no scores to rank by"
+    return None if session.data.has_probabilities else "some scores lie outside 0 to 1"
+
+
+def gather(
+    session: Session, config: Config, folder: Path | None, progress: Progress, *, is_short: bool
+) -> dict[str, Any]:
+    """The parts of the chosen sections, by name. A summary that `is_short` has few of them."""
+    found: dict[str, Any] = {"class rows": session.rows(AllRows("class_metrics"))}
+    jobs = _first_screen(session, config, is_short=is_short)
+    jobs += [] if is_short else _sections(session, config, found["class rows"])
+    slices = slice_specs(session, config.in_short() if is_short else config) if "slices" in config.sections else None
+    specs = slices.specs if slices else []
+    jobs += [_named(f"slice {place}", partial(run_tables.slice_table, spec=spec)) for place, spec in enumerate(specs)]
     with ThreadPoolExecutor(session.parallel_queries) as pool:
-        tables = dict(zip(work, pool.map(lambda job: job(session.sibling()), work.values()), strict=True))
-    tables |= tables.pop("error tables", {}) | tables.pop("threshold tables")
-    tables["slices"] = [tables.pop(f"slice {index}") for index in range(len(specs))]
-    tables["own"] = [own_table(session, entry) for entry in config.tables] if "tables" in wanted else []
-    return tables
+        futures = [pool.submit(lambda job: job(session.sibling()), job) for job in jobs]
+        progress.stage(STAGE, lambda: sum(future.done() for future in futures) / (len(futures) + 1))
+        try:
+            for future in futures:
+                found |= future.result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+    found["slices"] = [found.pop(f"slice {place}") for place in range(len(specs))]
+    found["slices note"] = slices.note if slices else ""
+    found["own"] = run_tables.own_tables(session, config) if "tables" in config.sections else []
+    if "class intervals" in found:
+        spans = found["class intervals"]
+        found["classes"] = run_tables.with_intervals(
+            found["classes"], spans, config.cluster_by, has_joins=bool(session.joins)
+        )
+    if "images" in config.sections and not is_short and session.protocol.geometry.has_place:
+        subjects = [
+            Subject(image_id=row["image_id"], facts={"ap_loss": row["ap_loss"]}) for row in found.get("worst", ())
+        ]
+        lowest = -math.inf if found["lowest"] is None else found["lowest"]
+        found["pictures"] = pictures(session, subjects, folder, crops=False, lowest=lowest)
+        found["pictures command"] = asking(Losses(by=("image_id",)))
+    return found

@@ -1,30 +1,45 @@
-"""The first screen's sentences, computed from the tables."""
+"""The first screen's sentences about one run, computed from its tables."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 from oidsql.model.dataset import Dataset
 from oidsql.model.errors import count
-from oidsql.model.repairs import REPAIRS
 from oidsql.model.results import Results, Row
-from oidsql.report.content import ReportTable
+from oidsql.model.value import Value
+from oidsql.report.numbers import number
 
 # Fewer boxes than this are too noisy to single out.
 FEWEST_IN_CLASS = 5
-MOST_WEAK_SLICES = 2
-_ERRORS = {repair.name: repair.subject for repair in REPAIRS if repair.subject}
+MOST_NAMED = 3
+# What loses, by its reason.
+LOSERS = {
+    "loose box": "loose boxes, which are hits that could fit better",
+    "low overlap": "loose boxes, which overlap their objects too little",
+    "no detection": "objects with no detection",
+    "detection taken": "objects whose detection went to another",
+    "duplicate": "duplicate detections",
+    "no overlap": "detections that touch no object of their class",
+    "no box of class": "detections of a class that is not in the image",
+    "verified absent": "detections of a class that was verified absent",
+    "over the cap": "hits beyond the cap",
+}
 
 
-def group_name(table: ReportTable, row: dict[str, Any]) -> str:
-    values = [
-        "unknown" if row[key] is None else str(row[key]).lower() if isinstance(row[key], bool) else str(row[key])
-        for key in table.keys
-    ]
-    return (
-        ", ".join(value.partition(" ")[2] or value if table.is_numbered else value for value in values)
-        or "selected boxes"
-    )
+class Finding(Value, frozen=True):
+    sentence: str
+    # The section that shows it, and the fewest boxes that its table of classes is then filtered by.
+    section: str = ""
+    fewest_boxes: int = 0
+
+
+def listed(items: list[str], total: int | None = None) -> str:
+    """In a sentence, with the number of any that are left out."""
+    more = (len(items) if total is None else total) - len(items)
+    *first, last = [*items, *[f"{more:,} more"] * (more > 0)]
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def obstacles(run: Results, data: Dataset) -> list[str]:
@@ -41,48 +56,65 @@ def obstacles(run: Results, data: Dataset) -> list[str]:
     return found
 
 
-def findings(run: Results, class_rows: list[Row], tables: dict[str, Any]) -> list[tuple[str, str]]:
-    """Each sentence, with the section that shows it."""
-    found = []
-    costs = (
-        [row for row in tables["errors"].rows if row["error"] in _ERRORS and row["cost"]] if "errors" in tables else []
+def _where_it_goes(run: Results, losses: list[Row]) -> Finding:
+    name, counts = run.headline_name, run.counts
+    if run.headline is None:
+        return Finding(f"The ground truth has nothing that counts, so {name} is undefined.")
+    if not counts["tp"] + counts["fp"]:
+        what = "There are no detections" if not counts["detections"] else "None of the detections was judged"
+        return Finding(f"{what}, so every box is missed.", "reasons" * bool(counts["detections"]))
+    if not losses:
+        return Finding(f"Nothing is lost: {name} is as high as it can be.")
+    whole, first = number(sum(row["ap_loss"] for row in losses)), losses[0]
+    return Finding(
+        f"Of the {whole} that {name} lacks, the largest share is {number(first['ap_loss'])}: {LOSERS[first['reason']]}."
     )
-    if costs:
-        worst = max(costs, key=lambda row: row["cost"])
-        gain = f"raise {baseline_name(run)} by {worst['cost']:.3f}"
-        found.append(
-            ("errors", f"{_ERRORS[worst['error']]} cost the most: repairing those {worst['count']:,} would {gain}.")
-        )
 
-    for row in tables.get("weak slices", [])[:MOST_WEAK_SLICES]:
+
+def _weak_slices(run: Results, rows: list[Row]) -> Iterator[Finding]:
+    for row in rows[:MOST_NAMED]:
         size = f"{count(row['boxes'], 'box')} in {count(row['images'], 'image')}"
-        cost = f"about {-row['effect']:.3f} of {run.headline_name}"
-        found.append(("slices", f"The slice {row['where']} is weak, and costs {cost} ({size})."))
+        cost = f"about {number(-row['effect'])} of {run.headline_name}"
+        yield Finding(f"The slice {row['where']} is weak, and costs {cost} ({size}).", "slices")
+    if len(rows) > MOST_NAMED:
+        yield Finding(f"There are {len(rows):,} weak slices in all.", "slices")
 
-    classes = [row for row in class_rows if row["ap"] is not None and row["ap"] < 1 and row["boxes"] >= FEWEST_IN_CLASS]
-    if len(classes) > 3:
-        weakest = [
-            f"{row['name']} ({row['ap']:.3f})"
-            for row in sorted(classes, key=lambda row: (row["ap"], -row["boxes"]))[:3]
-        ]
-        found.append(("classes", f"The classes that lose most are {weakest[0]}, {weakest[1]} and {weakest[2]}."))
 
-    best = tables["thresholds"].rows[0] if "thresholds" in tables and tables["thresholds"].rows else {"f1": None}
-    if best["f1"]:
-        found.append(
-            (
-                "classes",
-                f"Keeping scores from {best['threshold']:.3g} up gives the best F1, {best['f1']:.2f}: precision "
-                f"{best['precision']:.2f}, recall {best['recall']:.2f}.",
-            )
+def _weakest_classes(run: Results, class_rows: list[Row]) -> Iterator[Finding]:
+    scored = [row for row in class_rows if row["ap"] is not None]
+    large = sorted(
+        (row for row in scored if row["boxes"] >= FEWEST_IN_CLASS),
+        key=lambda row: (row["ap"], -row["boxes"], row["label"]),
+    )
+    weakest = [f"{row['name']} ({number(row['ap'])})" for row in large[:MOST_NAMED] if row["ap"] < large[-1]["ap"]]
+    if len(large) > MOST_NAMED and weakest:
+        which = (
+            "classes"
+            if len(large) == len(scored)
+            else f"of the {len(large):,} classes with {FEWEST_IN_CLASS} or more boxes"
         )
+        yield Finding(
+            f"The weakest {which}: {listed(weakest)}.", "classes", FEWEST_IN_CLASS * (len(large) < len(scored))
+        )
+
+
+def findings(run: Results, parts: dict[str, Any]) -> list[Finding]:
+    """`parts` are what `content.gather` gives."""
+    found = [_where_it_goes(run, parts["losses"].rows if "losses" in parts else [])]
+    found += _weak_slices(run, parts["weak slices"].rows if "weak slices" in parts else [])
+    found += _weakest_classes(run, parts["class rows"])
+    if run.counts["has_one_score"]:
+        found.append(Finding("Every detection has the same score, so the figures depend on the order of the rows."))
+    elif parts.get("lowest") is not None:
+        whole = parts["classes"].rows[0]
+        rates = f"precision {number(whole['precision'])}, recall {number(whole['recall'])}"
+        kept = f"Keeping scores from {number(parts['lowest'], 'exact')} up"
+        found.append(Finding(f"{kept} gives the best F1 over all classes: {rates}.", "classes"))
     if run.protocol.judging.needs_labels and (unverified := run.counts.get("ignored: unverified class")):
-        share = unverified / run.counts["detections"]
+        share = number(unverified / run.counts["detections"], "share")
         found.append(
-            (
-                "reasons",
-                f"{share:.0%} of the detections were not judged, because their class was "
-                "never verified in their image.",
+            Finding(
+                f"{share} of the detections were not judged: their class was never verified in their image.", "reasons"
             )
         )
     return found
@@ -93,4 +125,5 @@ def baseline_name(run: Results) -> str:
     matching, scoring = run.protocol.matching, run.protocol.scoring
     if len(matching.thresholds) == 1 and not scoring.headline.parts:
         return scoring.headline.name
-    return f"{'mAP' if scoring.has_class_figures else 'pooled AP'} at {matching.primary_overlap:g}"
+    mean = "mAP" if scoring.has_class_figures else "pooled AP"
+    return f"{mean} at {run.protocol.geometry.overlap_name} {matching.primary_overlap:g}"

@@ -1,33 +1,21 @@
-"""Renders the templates in `reports/`. HTML is escaped by default; Markdown through the `markdown` filter."""
+"""Renders the templates in `reports/`. HTML and SVG are escaped by default; Markdown through the `markdown` filter."""
 
 from __future__ import annotations
 
 import base64
 import hashlib
 import re
-from decimal import Decimal
 from functools import cache
+from pathlib import Path
 
 import jinja2
 
+from oidsql.engine import database
 from oidsql.engine.templates import RESOURCES, environment
-from oidsql.model.reasons import EXPLANATIONS
-
-
-def number(value: object, digits: int = 3) -> str:
-    if value is None:
-        return "\N{EN DASH}"
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, int):
-        return f"{value:,}"
-    if isinstance(value, float | Decimal):
-        return f"{value:,.{digits}f}".replace("-", "\N{MINUS SIGN}")
-    return str(value)
-
-
-def signed(value: float | None, digits: int = 3) -> str:
-    return "+" * (value is not None and value >= 0) + number(value, digits)
+from oidsql.model.errors import count
+from oidsql.report.numbers import number
+from oidsql.store.commit import replacing_file
+from oidsql.version import __version__
 
 
 def markdown(value: object) -> str:
@@ -39,22 +27,34 @@ def markdown(value: object) -> str:
     )
 
 
+def _resource(name: str) -> str:
+    return (RESOURCES / "reports" / name).read_text(encoding="utf-8")
+
+
+def _script_hash() -> str:
+    return base64.b64encode(hashlib.sha256(_resource("script.js").encode()).digest()).decode()
+
+
 @cache
-def _environment(*, is_html: bool) -> jinja2.Environment:
-    pages = environment("reports", autoescape=is_html)
-    pages.filters.update(number=number, signed=signed, markdown=markdown)
-    pages.globals.update(explanations=EXPLANATIONS)
+def _environment(*, escapes: bool) -> jinja2.Environment:
+    pages = environment("reports", autoescape=escapes)
+    pages.filters.update(number=number, markdown=markdown, counted=count)
+    versions = {"oidsql": __version__, "DuckDB": database.VERSION}
+    pages.globals.update(resource=_resource, script_hash=_script_hash, versions=versions)
     return pages
 
 
 def render_page(template: str, **context: object) -> str:
-    if not template.endswith(".html"):
-        return _environment(is_html=False).get_template(template).render(context) + "\n"
-    style, script = ((RESOURCES / "reports" / name).read_text(encoding="utf-8") for name in ("style.css", "script.js"))
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return (
-        _environment(is_html=True)
-        .get_template(template)
-        .render(context, style=style, script=script, script_hash=digest)
-        + "\n"
-    )
+    text = _environment(escapes=not template.endswith(".md")).get_template(template).render(context).strip() + "\n"
+    # XML allows no control characters, and a name can have any.
+    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "\N{REPLACEMENT CHARACTER}", text)
+
+
+def is_markdown(path: Path) -> bool:
+    return path.suffix.lower() in (".md", ".markdown")
+
+
+def save(path: Path, text: str) -> Path:
+    with replacing_file(path) as staged:
+        staged.write_bytes(text.encode(errors="replace"))
+    return path

@@ -1,31 +1,22 @@
-"""Short forms of a run: Markdown for a pull request, and HTML for a notebook."""
+"""A run in a notebook."""
 
 from __future__ import annotations
 
-from oidsql.engine.relations import AllRows
 from oidsql.model.results import Results, Row
-from oidsql.questions.errors import Errors
-from oidsql.questions.runs.session import Session
-from oidsql.report import content, findings
-from oidsql.report.config import Config
 from oidsql.report.pages import render_page
+from oidsql.report.tables import Column, Table
 
-
-def run_markdown(session: Session, config: Config) -> str:
-    run, tables = session.results, {"errors": content.ask(session, Errors())} if session.has("error_costs") else {}
-    specs = content.slice_specs(session, config.in_short()) if "slices" in config.sections else []
-    return render_page(
-        "run.md",
-        run=run,
-        title=config.title,
-        obstacles=findings.obstacles(run, session.data),
-        findings=findings.findings(run, session.rows(AllRows("class_metrics")), tables),
-        slices=[content.slice_table(session, spec) for spec in specs],
-        own=[content.own_table(session, entry) for entry in config.tables if "tables" in config.sections],
-        group_name=findings.group_name,
-    )
+MOST_CLASSES = 10
 
 
 def run_html(run: Results, class_rows: list[Row]) -> str:
     """From the figures alone, so that showing a run never builds its tables."""
-    return render_page("notebook.html", run=run, class_rows=class_rows)
+    rows = sorted((row for row in class_rows if row["ap"] is not None), key=lambda row: (row["ap"], -row["boxes"]))
+    columns = [
+        Column("name", "Class", "name"),
+        Column("ap", run.protocol.scoring.class_figure, bar="tp"),
+        *(Column(key, title, "count") for key, title in {"boxes": "Boxes", "tp": "Right", "fp": "Wrong"}.items()),
+    ]
+    return render_page(
+        "notebook/run.html", run=run, classes=Table("Classes", columns, rows, []).cut(MOST_CLASSES, "weakest")
+    )

@@ -1,4 +1,4 @@
--- changes_by_class: the classes with the most objects gained or lost.
+-- changes_by_class: the objects gained and lost in each class, the largest change first.
 -- Grain: one row per `label`.
 -- Reads: the changed objects
 select
@@ -9,4 +9,3 @@ select
 from ({{ changes }}) as changes
 group by label, name
 order by abs(gained - lost) desc, gained + lost desc, label
-limit 15

@@ -93,5 +93,5 @@ def test_a_slice_by_attributes_that_differ_is_refused_until_both_runs_share_them
     a, b = (scene.evaluate(images=table) for table in tables)
     with pytest.raises(oidsql.OidsqlError, match="different values"):
         oidsql.compare(a, b).slice(by="weather")
-    assert "weather" not in oidsql.compare(a, b).report(tmp_path / "report.html").read_text()
+    assert "do not share the values of weather" in oidsql.compare(a, b).report(tmp_path / "report.html").read_text()
     assert oidsql.compare(a, b.join_images(tables[0])).slice(by="weather")["difference"].to_pylist() == [0, 0]

@@ -4,6 +4,7 @@ import copy
 import csv
 import gzip
 import json
+import re
 
 import pytest
 from support import CASES, LEFT, Scene, case_arguments, command, command_rows, random_coco, write_csv
@@ -78,7 +79,7 @@ def test_the_page_shows_the_slice_that_the_terminal_does(name, tmp_path):
         [line] = [
             part
             for part in page.split("<tr" if "html" in name else "\n")
-            if f"{str(row['night']).lower()}, {row['name']}" in part
+            if re.search(rf"[> ]{str(row['night']).lower()}\b.{{1,30}}[> ]{row['name']}[< ]", part)
         ]
         assert f"{row['difference']:+.3f}".replace("-", "\N{MINUS SIGN}") in line
     assert "AP75 overall fell" in command("compare", *runs, "--figure", "AP75", "--max-drop", 0, code=1).stderr
@@ -92,7 +93,7 @@ def test_a_comparison_follows_the_config_and_names_the_keys_that_it_cannot(pair,
     )
     result = command("compare", *pair, "--by", "camera", "--report", tmp_path / "r.html", "--config", config)
     page = (tmp_path / "r.html").read_text()
-    assert page.index("1,002") < page.index("1,011") < page.index(">rear<")
+    assert page.index(">1002<") < page.index(">1011<") < page.index(">rear<")
     assert ('id="classes"' in page, 'id="provenance"' in page, "interval" in result.stdout) == (False, False, False)
     assert "worst_images, the section calibration" in result.stderr
 
@@ -119,7 +120,8 @@ def test_a_comparison_follows_the_config_and_names_the_keys_that_it_cannot(pair,
         ("errors A --min-score 0.5", "--min-score"),
         ("errors A --limit 3", "--limit"),
         ("report A --out r.md --image-folder .", "--image-folder"),
-        ("report A --out r.md --images images.csv", "--images"),
+        ("compare A B --image-folder .", "--image-folder"),
+        ("plot A curves --score 0.5 --out c.svg", "--score"),
         ("evaluate A --show-sql --format json", "--format"),
         ("evaluate A --iou 0.5 --iou 0.7", "--iou"),
         ("evaluate A --mask-folder .", "--mask-folder"),

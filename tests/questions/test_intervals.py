@@ -41,7 +41,7 @@ def test_few_images_give_no_interval_and_no_spread_gives_no_certainty(tmp_path):
     assert bounds(lone.slice(per_class=True, intervals=True).to_pylist()[0]) == pytest.approx(
         (1 / (1 + 1.959964**2), 1)
     )
-    assert ">0.21\N{EN DASH}1.00<" in lone.report(tmp_path / "report.html").read_text()
+    assert ">0.207 to 1.000<" in lone.report(tmp_path / "report.html").read_text()
 
 
 def test_a_difference_is_paired_and_needs_five_images(tmp_path):

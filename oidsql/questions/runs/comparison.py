@@ -155,6 +155,9 @@ class Pair:
         self.need_same_protocol()
         return self._changed("questions/changed_objects")
 
+    def objects_by_class(self) -> OfChanges:
+        return OfChanges("questions/changes_by_class", self.objects())
+
     def verdicts(self) -> Changed:
         if self.is_same_protocol:
             raise OidsqlError("Verdicts are compared between two protocols or options on the same predictions.")

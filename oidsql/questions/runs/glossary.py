@@ -10,7 +10,7 @@ ap50: AP at IoU 0.5
 ap75: AP at IoU 0.75
 ap_loss: The row's share of what the figure lacks of its top score
 area: The size that COCO's ranges go by: the file's `area`, or the size of a mask or of keypoints
-aspect_ratio: Width over height, in pixels
+aspect_ratio: Width over height, in pixels; for an oriented box, its longer side over its shorter
 baseline: The AP that the costs are measured from
 box_id: A ground-truth box; for a detection, the box that it matched
 boxes: Ground-truth boxes that count
@@ -98,6 +98,7 @@ segmentation: The mask, as written
 share: Share of the total
 shared_pixels: How many pixels of a predicted segment lie on each of `shared_png_ids`
 shared_png_ids: The ids in the ground truth's PNG under a predicted segment; 0 is void
+short_threshold: The threshold in the fewest digits that keep the same detections
 sq: Segmentation quality: the mean IoU of the hits
 subject_label: A relationship's first class
 subtree_of: The labels and names of the class and its ancestors, for `'Animal' in subtree_of`
