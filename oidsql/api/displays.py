@@ -1,7 +1,5 @@
 """What shows itself in a notebook, and can be saved: a chart, and a gallery of pictures."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated
 

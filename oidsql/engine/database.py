@@ -138,7 +138,8 @@ class Database:
         )
         self.threads, self.memory = self._limits(resources.memory_limit)
         self.on_disk = (input_bytes or 0) > min(self.memory / 3, LARGEST_IN_MEMORY)
-        self.connection.execute(f"set memory_limit = '{self.memory}B'; set enable_progress_bar = false")
+        self.connection.execute(f"set memory_limit = '{self.memory}B'")
+        self._track_progress(is_wanted=False)
         # On a low guess of its rows, the planner would make an `asof` join a cross product.
         self.connection.execute("set global asof_loop_join_threshold = 0")
         self._execute(f"create type reason as enum {REASONS!r}")
@@ -167,7 +168,7 @@ class Database:
         """Another connection to the same tables, with temporary tables of its own, for another thread."""
         other = copy.copy(self)
         other.connection = self.connection.cursor()
-        other.connection.execute("set enable_progress_bar = false")
+        other._track_progress(is_wanted=False)
         return other
 
     def in_schema(self, name: str) -> Database:
@@ -379,11 +380,15 @@ class Database:
             rows = self.table(name, query, shared=True)
         return rows
 
+    def _track_progress(self, *, is_wanted: bool) -> None:
+        """DuckDB never prints it. In Jupyter without ipywidgets it has no bar, and refuses these settings."""
+        quietly = "true; set enable_progress_bar_print = false; set progress_bar_time = 0"
+        with suppress(duckdb.InvalidInputException):
+            self.connection.execute(f"set enable_progress_bar = {quietly if is_wanted else 'false'}")
+
     def watch(self) -> Callable[[], float]:
         """A function that gives, from another thread, the share of the running statement that is done."""
-        self.connection.execute(
-            "set enable_progress_bar = true; set enable_progress_bar_print = false; set progress_bar_time = 0"
-        )
+        self._track_progress(is_wanted=True)
         return lambda: max(self.connection.query_progress(), 0) / 100
 
     def cancel(self) -> None:

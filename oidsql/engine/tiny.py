@@ -50,9 +50,8 @@ class TinyDatabase(Database):
         host, self._catalog = _host(os.getpid()), f"tiny_{next(_catalogs)}"
         self.connection = host.connection.cursor()
         self.threads, self.memory, self.on_disk = 1, self._limits(resources.memory_limit)[1], False
-        self.connection.execute(
-            f"attach ':memory:' as {self._catalog}; use {self._catalog}; set enable_progress_bar = false"
-        )
+        self.connection.execute(f"attach ':memory:' as {self._catalog}; use {self._catalog}")
+        self._track_progress(is_wanted=False)
         self._detach: Any = weakref.finalize(self, _detach, os.getpid(), self._catalog)
         self._detach.atexit = False
         self._execute(f"create type reason as enum {REASONS!r}")
@@ -65,7 +64,8 @@ class TinyDatabase(Database):
     def sibling(self) -> Database:
         other = copy.copy(self)
         other.connection, other._detach = self.connection.cursor(), None
-        other.connection.execute(f"use {self._catalog}; set enable_progress_bar = false")
+        other.connection.execute(f"use {self._catalog}")
+        other._track_progress(is_wanted=False)
         return other
 
     def close(self) -> None:

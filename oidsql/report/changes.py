@@ -35,10 +35,10 @@ def evidence(row: Row) -> str:
         return " That is more than noise."
     if row["low"] is None:
         return " Its images are too few to tell that from noise."
+    span = f"{number(row['low'], 'change')} to {number(row['high'], 'change')}"
     if row["low"] <= 0 <= row["high"]:
-        span = f"{number(row['low'], 'change')} to {number(row['high'], 'change')}"
         return f" Other images could reverse that: the 95% interval is {span}."
-    return " Among so many rows, that alone could be noise."
+    return f" Its 95% interval is {span}, though that does not allow for picking it from many rows."
 
 
 def _lead(rows: Sequence[Row], weights: list[float]) -> tuple[Row, float] | None:
@@ -66,6 +66,10 @@ def _by_class(rows: Sequence[Row]) -> Iterator[Lead]:
         yield Lead(Finding(f"By class, {row['name']} stands out: it {_moved(row)}", "classes"), excess + FOR_A_CLASS)
 
 
+def _is_of_classes(table: Table) -> bool:
+    return {column.key for column in table.columns if column.kind == "name"} <= {"name", "label"}
+
+
 def _by_slice(parts: dict[str, Any], name: str, moved: float) -> Iterator[Lead]:
     """`moved` is how far the figure moved, if no gain offset a loss."""
     found_slices = parts["worse slices"].rows if "worse slices" in parts else ()
@@ -77,21 +81,20 @@ def _by_slice(parts: dict[str, Any], name: str, moved: float) -> Iterator[Lead]:
             f"The slice {row['where']} got worse than the rest, by more than noise: {effect} ({size}).", "slices"
         )
         yield Lead(finding, min(-row["effect"] / moved, 1) - row["weight"] + FOR_EVIDENCE)
-    tables: list[Table] = [table for table in parts["slices"] if len(table.rows) > 1]
-    for table in tables:
+    for table in (table for table in parts["slices"] if len(table.rows) > 1 and not _is_of_classes(table)):
         if found := _lead(table.rows, [float(row["boxes"]) for row in table.rows]):
             sentence = f"By {table.title}, {group_name(table, found[0])} stands out: it {_moved(found[0])}"
-            yield Lead(Finding(sentence, "slices"), found[1])
+            yield Lead(Finding(sentence, "slices", table=table.title), found[1])
 
 
 def _by_reason(rows: Sequence[Row], name: str) -> Iterator[Finding]:
     top = max(rows, key=lambda row: abs(row["difference"]), default=None)
     if top and abs(top["difference"]) > ROUNDING:
         way = "more" if top["difference"] < 0 else "less"
-        yield Finding(
-            f"By reason, {way} is lost to {LOSERS[top['reason']]}: {number(top['difference'], 'change')} of {name}.",
-            "reasons",
-        )
+        rest = sum(row["difference"] for row in rows) - top["difference"]
+        offset = f" The other reasons offset that by {number(rest, 'change')}." * (rest / top["difference"] < -0.1)
+        change = f"{number(top['difference'], 'change')} of {name}"
+        yield Finding(f"By reason, {way} is lost to {LOSERS[top['reason']]}: {change}.{offset}", "reasons")
 
 
 def _clear_classes(rows: Sequence[Row]) -> Iterator[Finding]:

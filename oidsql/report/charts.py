@@ -62,7 +62,7 @@ def heat_map(session: Session, score: float | None, named: Sequence[str] = ()) -
     notes = [
         f"Scores from {number(lowest, 'exact')} up."
         for lowest in [question.lowest_score(session)]
-        if lowest is not None
+        if lowest is not None and not session.results.counts["has_one_score"]
     ]
     if shown < classes:
         notes.append(f"{'The' if named else 'The most confused'} {shown} of {count(classes, 'class')} stand apart.")

@@ -17,7 +17,7 @@ MOST_NAMED = 3
 # What loses, by its reason.
 LOSERS = {
     "loose box": "loose boxes, which are hits that could fit better",
-    "low overlap": "loose boxes, which overlap their objects too little",
+    "low overlap": "low overlap, where boxes are too loose to be hits",
     "no detection": "objects with no detection",
     "detection taken": "objects whose detection went to another",
     "duplicate": "duplicate detections",
@@ -33,6 +33,8 @@ class Finding(Value, frozen=True):
     # The section that shows it, and the fewest boxes that its table of classes is then filtered by.
     section: str = ""
     fewest_boxes: int = 0
+    # The title of the slice's table that it is from.
+    table: str = ""
 
 
 def listed(items: list[str], total: int | None = None) -> str:

@@ -28,11 +28,21 @@ class Gallery(Value, frozen=True):
     note: str = ""
 
 
+def _apart(names: list[str]) -> list[str]:
+    """A name that comes again gets a number, as in a subquery."""
+    made: list[str] = []
+    for name in names:
+        others = (f"{name}_{number}" for number in range(1, len(names) + 1))
+        made.append(name if name not in made else next(one for one in others if one not in (*made, *names)))
+    return made
+
+
 def own_rows(session: Session, query: str, most: int) -> tuple[list[str], list[Row]]:
     """The columns of a user's query, and its first rows in an order that does not depend on the threads."""
     sql = without_last_semicolon(query).strip()
     with session.prepared(sql):
         names, found = session.db.head(syntax.in_fixed_order(session.db, sql), most)
+    names = _apart(names)
     return names, [dict(zip(names, row, strict=True)) for row in found]
 
 

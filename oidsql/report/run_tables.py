@@ -48,9 +48,7 @@ class CommonestClasses(Step, frozen=True):
 
 
 def asked(session: Session, title: str, question: Question, *columns: Column) -> Table:
-    return Table(
-        title, columns, session.rows(question.step(session)), [asking(question, has_joins=bool(session.joins))]
-    )
+    return Table(title, columns, session.rows(question.step(session)), [asking(question)])
 
 
 def queried(session: Session, title: str, step: Step, *columns: Column) -> Table:

@@ -109,12 +109,17 @@ def _changes(
     is_class_table = selection == Selection(per_class=True) and "classes" in sections and not is_short
     wanted = [SliceSpec.of(selection)] if selection and not is_class_table else []
     # Slices that were asked for stand in place of the automatic ones.
-    shown = config.in_short() if is_short or selection.has_expressions or config.slices else config
+    shown = config.in_short() if selection.has_expressions or config.slices else config
     searches = "slices" in sections and config.attribute_slices and evidence.intervals
     with Progress(is_wanted=asked.progress, stages=comparison.STAGES) as progress:
         parts = comparison.gather(compared, shown, wanted, selection.figure, progress, searches=searches)
     first, second = pair.a.results, pair.b.results
     said = changes.changes(parts, first.headline_name, compared.names, has_same_figures=first.summary == second.summary)
+    if is_short and shown is config and config.attribute_slices and "slices" in sections:
+        titles = {finding.table for finding in said}
+        automatic = [table for table in parts["slices"][len(wanted) :] if table.title in titles]
+        parts["slices"] = [*parts["slices"][: len(wanted)], *automatic]
+        parts["slices note"] = "Of the automatic slices, only those that a finding names are shown."
     parts["classes"] = parts["classes"].cut(MOST_CLASSES_IN_SHORT if is_short else run_tables.MOST_CLASSES)
     parts["objects"] = parts["objects"].cut(MOST_CHANGED_CLASSES)
     clustering = evidence.intervals and clusters_in_words([pair.a, pair.b], evidence.cluster_by)

@@ -79,7 +79,7 @@ def test_the_page_shows_the_slice_that_the_terminal_does(name, tmp_path):
         [line] = [
             part
             for part in page.split("<tr" if "html" in name else "\n")
-            if re.search(rf"[> ]{str(row['night']).lower()}\b.{{1,30}}[> ]{row['name']}[< ]", part)
+            if re.search(rf"(>|\| ){str(row['night']).lower()}[< ].{{1,30}}[> ]{row['name']}[< ]", part)
         ]
         assert f"{row['difference']:+.3f}".replace("-", "\N{MINUS SIGN}") in line
     assert "AP75 overall fell" in command("compare", *runs, "--figure", "AP75", "--max-drop", 0, code=1).stderr
