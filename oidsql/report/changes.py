@@ -63,7 +63,7 @@ def _moved(row: Row) -> str:
 def _by_class(rows: Sequence[Row]) -> Iterator[Lead]:
     if len(rows) > 1 and (found := _lead(rows, [1.0] * len(rows))):
         row, excess = found
-        yield Lead(Finding(f"By class, {row['name']} stands out: it {_moved(row)}", "classes"), excess + FOR_A_CLASS)
+        yield Lead(Finding(f"By class, {row['name']} {_moved(row)}", "classes"), excess + FOR_A_CLASS)
 
 
 def _is_of_classes(table: Table) -> bool:
@@ -83,7 +83,7 @@ def _by_slice(parts: dict[str, Any], name: str, moved: float) -> Iterator[Lead]:
         yield Lead(finding, min(-row["effect"] / moved, 1) - row["weight"] + FOR_EVIDENCE)
     for table in (table for table in parts["slices"] if len(table.rows) > 1 and not _is_of_classes(table)):
         if found := _lead(table.rows, [float(row["boxes"]) for row in table.rows]):
-            sentence = f"By {table.title}, {group_name(table, found[0])} stands out: it {_moved(found[0])}"
+            sentence = f"By {table.title}, {group_name(table, found[0])} {_moved(found[0])}"
             yield Lead(Finding(sentence, "slices", table=table.title), found[1])
 
 

@@ -10,6 +10,7 @@ from oidsql.model.errors import count
 from oidsql.model.value import Value
 from oidsql.questions.runs.session import Session
 from oidsql.questions.runs.slices import Selection
+from oidsql.questions.search.axes import BOOKKEEPING
 from oidsql.report.config import Config, SliceSpec
 
 MOST_ATTRIBUTES, MOST_VALUES, COLUMNS_AT_ONCE, MOST_NAMED = 10, 12, 8, 8
@@ -70,13 +71,13 @@ def slice_specs(session: Session, config: Config) -> Slices:
     }
     specs, left_out = list[SliceSpec](), []
     for scope, name, values in _value_counts(session, written):
-        if 2 <= values <= MOST_VALUES and len(specs) < MOST_ATTRIBUTES:
+        if 2 <= values <= MOST_VALUES and len(specs) < MOST_ATTRIBUTES and not BOOKKEEPING.fullmatch(name):
             specs.append(SliceSpec(name, Selection(by=(f"{scope}.{identifier(name)} as value",))))
         elif values >= 2:
             left_out.append(name)
     names = ", ".join(left_out[:MOST_NAMED]) + ", ..." * (len(left_out) > MOST_NAMED)
     note = (
-        f"The first {MOST_ATTRIBUTES} columns with 2 to {MOST_VALUES} values get a table. "
+        f"The first {MOST_ATTRIBUTES} columns with 2 to {MOST_VALUES} values get a table, unless they are bookkeeping. "
         f"That leaves out {count(len(left_out), 'column')}: {names}."
     )
     return Slices([*config.slice_specs, *specs, *_by_size(session)], note * bool(left_out))

@@ -70,7 +70,7 @@ def test_a_class_is_named_once_and_a_reason_beyond_the_whole_change_has_its_offs
     truth, results = random_coco()
     runs = (oidsql.evaluate(truth, [row for row in results if row["category_id"] != gone]) for gone in (0, 1))
     said = " ".join(findings(oidsql.compare(*runs).report(tmp_path / "page.html", by="name")))
-    assert (said.count("stands out"), "The other reasons offset that by +" in said) == (1, True)
+    assert (said.count("class 1 fell"), "The other reasons offset that by +" in said) == (1, True)
 
 
 def test_a_run_against_itself_has_not_changed(tmp_path):

@@ -25,7 +25,7 @@ _NUMBER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DOUBLE|FLOAT|DECIMAL.*
 _TIME = re.compile(r"DATE|TIME(STAMP(_N?M?S| WITH TIME ZONE)?)?")
 # Such text sorts as its dates do.
 ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9:.,]+ ?(Z|[-+][0-9:]+)?)?"
-_BOOKKEEPING = re.compile(
+BOOKKEEPING = re.compile(
     r"(?i).*(licen[cs]e|url|md5|sha\d|checksum|[ug]uid|xclick).*|(.*_)?(uri|path|filename)|id|index|unnamed.*"
     r"|source_(area|width|height|[xy]_\w+|\w*_?id|label|file_name)"
 )
@@ -172,7 +172,7 @@ def _cuts(column: Column, found: Row) -> Iterator[dict[str, list[str]]]:
 
 
 def _unsearchable(column: Column) -> str | None:
-    if not column.is_ours and _BOOKKEEPING.fullmatch(column.text.rpartition(".")[2].strip('"')):
+    if not column.is_ours and BOOKKEEPING.fullmatch(column.text.rpartition(".")[2].strip('"')):
         return "bookkeeping"
     return "lists or records" if re.search(r"\]$|^(STRUCT|MAP|UNION|JSON|BLOB)", column.type) else None
 
