@@ -2,7 +2,7 @@
 -- that points another way. A null factor leaves a side as it was read. The first objects stand for all.
 -- Grain: one row per `trial`.
 -- Reads: `input_objects`, `input_detections`, `input_images`
-with first_objects as materialized (from input_objects order by object_row limit 2000),
+with first_objects as materialized (select * from input_objects order by object_row limit 2000),
 
 {% for side, rows in {"objects": "first_objects", "detections": "input_detections semi join first_objects using (image_key, class_key)"}.items() %}
     {% set across, down = (" * images.width", " * images.height") if side in scaled else ("", "") %}

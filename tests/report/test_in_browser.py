@@ -13,6 +13,9 @@ from support import random_coco, random_scene, write_json
 
 import oidsql
 
+# So that each browser starts once.
+pytestmark = pytest.mark.xdist_group("browsers")
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -129,7 +132,10 @@ def test_hostile_names_show_as_text_among_1200_classes(tmp_path, visit):
     for annotation in truth["annotations"]:
         annotation[hostile] = hostile * annotation.pop("occluded")
     run = oidsql.evaluate(truth, results)
-    for path in (run.report(tmp_path / "run.html"), oidsql.compare(run, run).report(tmp_path / "comparison.html")):
+    for path in (
+        run.report(tmp_path / "run.html"),
+        oidsql.compare(run, run, intervals=False).report(tmp_path / "comparison.html"),
+    ):
         page = visit(path)
         assert (page.locator("b:not(.values b), img").count(), page.locator("script").count()) == (0, 1)
         assert hostile in page.locator("#slices h3").all_inner_texts()

@@ -32,9 +32,8 @@ def manifest(folder):
     return json.loads((folder / "manifest.json").read_text())
 
 
-@pytest.mark.parametrize("on_disk", [False, True])
 @pytest.mark.parametrize("name", CASES)
-def test_many_tasks_give_the_bytes_of_one(name, on_disk, tmp_path, monkeypatch):
+def test_many_tasks_give_the_bytes_of_one(name, tmp_path, monkeypatch):
     monkeypatch.setattr(write, "ROW_GROUP", 500)
     counts = evaluate_case(name, tmp_path, out=tmp_path / "one").counts
     monkeypatch.setattr(
@@ -43,12 +42,14 @@ def test_many_tasks_give_the_bytes_of_one(name, on_disk, tmp_path, monkeypatch):
         (counts["detections"] + counts["objects"]) // (1 if "seg" in name else 3) * (4 if "seg" in name else 1),
     )
     monkeypatch.setattr(plan, "MOST_SCANS", 1)
-    monkeypatch.setattr(database, "LARGEST_IN_MEMORY", 0 if on_disk else 10**9)
     monkeypatch.setattr(write, "MOST_GROUPS_AT_ONCE", 1)
 
-    assert len(evaluate_case(name, tmp_path)._evaluation.plan.matching_tasks) > 2
-    evaluate_case(name, tmp_path, out=tmp_path / "many")
-    assert manifest(tmp_path / "many") == manifest(tmp_path / "one")
+    for place, largest in (("in memory", 10**9), ("on disk", 0)):
+        monkeypatch.setattr(database, "LARGEST_IN_MEMORY", largest)
+        run = evaluate_case(name, tmp_path)
+        assert len(run._evaluation.plan.matching_tasks) > 2
+        run.save(tmp_path / place)
+        assert manifest(tmp_path / place) == manifest(tmp_path / "one")
 
 
 @pytest.fixture
