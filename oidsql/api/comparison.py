@@ -175,10 +175,8 @@ class Comparison:
         from oidsql.report.config import Config
         from oidsql.report.write import Asked, Gate, comparison_page
 
-        pair, gate = (
-            self._pair(),
-            None if max_drop is None else Gate(max_drop, self.failures(max_drop, **selection.fields())),
-        )
+        pair = self._pair()
+        gate = None if max_drop is None else Gate(max_drop, self.failures(max_drop, **selection.fields()))
         asked = Asked(self._has_images, image_folder, self._shows_progress, selection, gate)
         compared, rules = Compared(pair, self.names, self._evidence), self._rules(pair) if self.has_rules else None
         return comparison_page(compared, self._config or Config(), asked, rules, template)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import copy
 import os
 import weakref
 from functools import cache, lru_cache
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import duckdb
 
@@ -62,10 +61,9 @@ class TinyDatabase(Database):
         return self.connection.fetchall()
 
     def sibling(self) -> Database:
-        other = copy.copy(self)
-        other.connection, other._detach = self.connection.cursor(), None
+        other = cast(TinyDatabase, super().sibling())
+        other._detach = None
         other.connection.execute(f"use {self._catalog}")
-        other._track_progress(is_wanted=False)
         return other
 
     def close(self) -> None:

@@ -9,7 +9,7 @@ from oidsql.engine.templates import literal
 from oidsql.model.errors import count
 from oidsql.model.results import Row
 from oidsql.model.value import Value
-from oidsql.report.findings import LOSERS, MOST_NAMED, Finding, listed
+from oidsql.report.findings import LOSERS, MOST_NAMED, Finding, listed, size_of
 from oidsql.report.numbers import number
 from oidsql.report.tables import Table, group_name
 
@@ -54,10 +54,9 @@ def _lead(rows: Sequence[Row], weights: list[float]) -> tuple[Row, float] | None
 
 
 def _moved(row: Row) -> str:
-    size = f"{count(row['boxes'], 'box')} in {count(row['images'], 'image')}"
     way = "fell" if row["difference"] < 0 else "rose"
     span = f"from {number(row['ap_a'])} to {number(row['ap_b'])}"
-    return f"{way} {span} ({number(row['difference'], 'change')}; {size}).{evidence(row)}"
+    return f"{way} {span} ({number(row['difference'], 'change')}; {size_of(row)}).{evidence(row)}"
 
 
 def _by_class(rows: Sequence[Row]) -> Iterator[Lead]:
@@ -75,11 +74,9 @@ def _by_slice(parts: dict[str, Any], name: str, moved: float) -> Iterator[Lead]:
     found_slices = parts["worse slices"].rows if "worse slices" in parts else ()
     of_classes = {f"name = {literal(row['name'])}" for row in parts["classes"].rows}  # Those have their own findings.
     for row in [row for row in found_slices if row["where"] not in of_classes][:MOST_NAMED]:
-        size = f"{count(row['boxes'], 'box')} in {count(row['images'], 'image')}"
         effect = f"its part of the change of {name} is {number(row['effect'], 'change')}"
-        finding = Finding(
-            f"The slice {row['where']} got worse than the rest, by more than noise: {effect} ({size}).", "slices"
-        )
+        claim = f"The slice {row['where']} got worse than the rest, by more than noise"
+        finding = Finding(f"{claim}: {effect} ({size_of(row)}).", "slices")
         yield Lead(finding, min(-row["effect"] / moved, 1) - row["weight"] + FOR_EVIDENCE)
     for table in (table for table in parts["slices"] if len(table.rows) > 1 and not _is_of_classes(table)):
         if found := _lead(table.rows, [float(row["boxes"]) for row in table.rows]):

@@ -40,6 +40,10 @@ def options_of(options: Options) -> list[Word]:
     return [Word(word) for word in words]
 
 
+def clustered_by(column: str | None) -> list[Word]:
+    return [Word("--cluster-by"), Word(quoted(column))] if column else []
+
+
 def command(name: str, runs: Sequence[str], *words: Word, has_joins: bool = False) -> Command:
     """`name` is the command, with any flags that choose its rows."""
     first, *flags = name.split()

@@ -18,7 +18,7 @@ from oidsql.questions.runs.slices import Selection, divide
 from oidsql.questions.search.axes import axes_of
 from oidsql.questions.search.findings import search
 from oidsql.report import run_tables
-from oidsql.report.commands import Command, Word, asking, command, options_of, quoted
+from oidsql.report.commands import Command, Word, asking, clustered_by, command, options_of
 from oidsql.report.config import Config, SliceSpec, blamed_on
 from oidsql.report.gallery import subject_of, with_boxes
 from oidsql.report.pictures import Picture, pictures
@@ -61,9 +61,9 @@ class Compared(Value, frozen=True):
             Column("boxes", "Boxes", "count"),
             Column("difference", "Drawn", "drawing", source=None),
         ]
-        more = ["--cluster-by", quoted(cluster_by)] if cluster_by else ["--no-intervals"] * (not intervals)
+        more = clustered_by(cluster_by) or [Word("--no-intervals")] * (not intervals)
         reads_images = selection.has_expressions or cluster_by is not None
-        typed = self._command("compare", *options_of(selection), *map(Word, more), reads_images=reads_images)
+        typed = self._command("compare", *options_of(selection), *more, reads_images=reads_images)
         return Table(title, columns, rows, [typed], tones=list(map(tone, rows)))
 
     def classes(self) -> Table:

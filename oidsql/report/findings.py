@@ -44,6 +44,10 @@ def listed(items: list[str], total: int | None = None) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
+def size_of(row: Row) -> str:
+    return f"{count(row['boxes'], 'box')} in {count(row['images'], 'image')}"
+
+
 def obstacles(run: Results, data: Dataset) -> list[str]:
     """Why the figures cannot stand beside published ones."""
     found = list(run.protocol.departures)
@@ -75,9 +79,8 @@ def _where_it_goes(run: Results, losses: list[Row]) -> Finding:
 
 def _weak_slices(run: Results, rows: list[Row]) -> Iterator[Finding]:
     for row in rows[:MOST_NAMED]:
-        size = f"{count(row['boxes'], 'box')} in {count(row['images'], 'image')}"
         cost = f"about {number(-row['effect'])} of {run.headline_name}"
-        yield Finding(f"The slice {row['where']} is weak, and costs {cost} ({size}).", "slices")
+        yield Finding(f"The slice {row['where']} is weak, and costs {cost} ({size_of(row)}).", "slices")
     if len(rows) > MOST_NAMED:
         yield Finding(f"There are {len(rows):,} weak slices in all.", "slices")
 

@@ -13,7 +13,7 @@ from oidsql.questions.runs.measure import figure_named
 from oidsql.questions.runs.session import Session
 from oidsql.questions.runs.slices import Selection, divide
 from oidsql.report import findings
-from oidsql.report.commands import Word, command, options_of, quoted
+from oidsql.report.commands import clustered_by, command, options_of
 from oidsql.report.pages import render_page
 from oidsql.report.tables import Column, Table, group_columns
 
@@ -38,7 +38,7 @@ def standings_page(
     ]
 
     def table(title: str, rows: Sequence[Row], asked: Selection, note: str = "") -> Table:
-        words = [*options_of(asked), *([Word("--cluster-by"), Word(quoted(cluster_by))] if cluster_by else [])]
+        words = [*options_of(asked), *clustered_by(cluster_by)]
         typed = command(
             "rank", list(runs), *words, has_joins=bool(first.joins and (asked.has_expressions or cluster_by))
         )

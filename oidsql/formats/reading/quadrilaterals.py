@@ -66,7 +66,7 @@ def _turning_key(rows: Columns) -> str | None:
     return "segmentation" if has_corners and not any(first.get(key) for key in LISTS if key != "bbox") else None
 
 
-def _take_shapes(rows: Columns, option: str, angles: str | None) -> list[WrittenShape]:
+def _take_shapes(rows: Columns, option: str, angles: str | None, *, allows_upright: bool) -> list[WrittenShape]:
     header = rows.header
     if names := scalar_columns(header):
         if names != CORNERS and not angles:
@@ -82,9 +82,7 @@ def _take_shapes(rows: Columns, option: str, angles: str | None) -> list[Written
     for key, usual in LISTS.items():
         if found := header.take_all(key):
             rows.add(f"shape_{key}", found[0], "numbers")
-            shapes.append(
-                WrittenShape(f"shape_{key}", ANGLES[angles or usual], key == "bbox" and not _turning_key(rows))
-            )
+            shapes.append(WrittenShape(f"shape_{key}", ANGLES[angles or usual], key == "bbox" and allows_upright))
     if not shapes:
         raise OidsqlError(
             f"{rows.table.name} has no oriented boxes. Its columns are: {', '.join(header.names)[:400]}.\n"
@@ -104,9 +102,9 @@ def oriented_source(rows: Columns, kind: str) -> TableSource:
     options = rows.reading.options
     option, angles = ("--truth-angles", options.truth_angles) if kind == "objects" else ("--angles", options.angles)
     kept = [*rows.fields, *([] if rows.has_class else ["label"])]
-    shapes = _take_shapes(rows, option, angles)
-    source = rows.source(kind, also_attributes=FLAGS)
     key = _turning_key(rows)
+    shapes = _take_shapes(rows, option, angles, allows_upright=key is None)
+    source = rows.source(kind, also_attributes=FLAGS)
     short = f"; beside {key}, a bbox of 4 could be turned, so add its angle or write its corners as poly"
     what = f"a part of the box (which has 5 or 8 numbers{short if key else ', or as a bbox 4'})"
     with_quadrilaterals(source, shapes, kept, what)
