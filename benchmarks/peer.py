@@ -21,7 +21,15 @@ else:
     loading, scoring = map(importlib.import_module, names)
     truth = loading.COCO("gt.json")
     options = {"lvis_style": True} if task == "lvis" else {}
-    evaluation = scoring.COCOeval(truth, truth.loadRes("dt.json"), "bbox" if task == "lvis" else task, **options)
+    kind = "bbox" if task in ("lvis", "analyses") else task
+    evaluation = scoring.COCOeval(truth, truth.loadRes("dt.json"), kind, **options)
     evaluation.evaluate()
     evaluation.accumulate()
     evaluation.summarize()
+    if task == "analyses":
+        evaluation.tide_errors()
+        evaluation.confusion_matrix()
+        evaluation.calibration()
+        evaluation.image_diagnostics()
+        images = truth.getImgIds()
+        evaluation.slice_by({"even": images[::2], "odd": images[1::2]})

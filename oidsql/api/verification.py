@@ -9,13 +9,14 @@ from typing import Any
 
 from oidsql.api.keywords import takes
 from oidsql.api.working import evaluate_again, write_privately
-from oidsql.engine.partitions import Share
+from oidsql.engine.partitions import Share, shares
 from oidsql.engine.step import Step
 from oidsql.engine.system import system_errors
 from oidsql.model.dataset import PackedKey
 from oidsql.model.errors import OidsqlError
 from oidsql.model.options import Resources
 from oidsql.model.protocol import Judging, Matching, Scoring
+from oidsql.questions.runs.passes import BYTES_PER_DETECTION
 from oidsql.questions.runs.session import Session
 from oidsql.store.folder import RESULT_TABLES, Folder
 from oidsql.store.write import sha256
@@ -66,7 +67,9 @@ def _by_definition(session: Session) -> dict[str, Any]:
     protocol, scoring, gap = session.protocol, session.protocol.scoring, 0.0
     for index, is_pool in {(part.range, part.pooled) for part in scoring.headline.plain if part.measure == "ap"}:
         ties = session.data.packed(scoring.pool_ties if is_pool else scoring.rank_ties)
-        for share in [Share()] if is_pool else session.detection_shares:
+        for share in (
+            [Share()] if is_pool else shares(session.data.detections.rows, BYTES_PER_DETECTION, session.db.memory)
+        ):
             classes = share.span(0, session.data.classes.rows)
             step = PlainAp(index, is_pool, classes, ties, protocol.judging, protocol.matching, scoring)
             gap = max(gap, session.rows(step)[0]["gap"])

@@ -117,7 +117,7 @@ class Database:
         self, folder: Path, resources: Resources, *, trace: Trace | None = None, input_bytes: float | None = None
     ) -> None:
         self.folder, self.trace = folder, trace
-        self.is_cancelled = False
+        self.is_cancelled, self._schema = False, ""
         self._numbers = count()
         self._functions: set[str] = set()
         # What another process must run to see the same stored tables.
@@ -169,14 +169,16 @@ class Database:
         other = copy.copy(self)
         other.connection = self.connection.cursor()
         other._track_progress(is_wanted=False)
+        if self._schema:
+            other._execute(f"set search_path = {literal(self._schema)}")
         return other
 
     def in_schema(self, name: str) -> Database:
         """A sibling that makes its tables, views and macros in a new schema, and looks there first."""
-        other = self.sibling()
-        other.shared_views = {}
-        other._execute(f"create schema {name}; set search_path = {literal(name)}")
-        return other
+        self._execute(f"create schema {name}")
+        home = copy.copy(self)
+        home.shared_views, home._schema = {}, name
+        return home.sibling()
 
     def _execute(self, statement: str, source: Query = "") -> list[tuple[Any, ...]]:
         if self.is_cancelled:

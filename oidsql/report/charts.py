@@ -10,6 +10,7 @@ from oidsql.model.results import Row
 from oidsql.model.value import Value
 from oidsql.questions.confusion_matrix import ConfusionMatrix
 from oidsql.questions.runs.session import Session
+from oidsql.questions.runs.views import DrawnCurves, drawn_measure
 from oidsql.report.numbers import number
 
 MOST_CURVES, MOST_IN_HEAT_MAP = 8, 24
@@ -36,7 +37,7 @@ class HeatMap(Value, frozen=True):
 
 def curve_paths(session: Session) -> dict[str, str]:
     """By label."""
-    rows = session.rows(CurvePaths(session.definition("curves_of").replace(is_whole=True)))
+    rows = session.rows(CurvePaths(DrawnCurves(session.protocol, session.data, drawn_measure(session.protocol))))
     return {row["label"]: row["path"] for row in rows}
 
 

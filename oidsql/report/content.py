@@ -15,6 +15,7 @@ from oidsql.engine.step import Chosen, Step
 from oidsql.model.results import Row
 from oidsql.questions.losses import Losses
 from oidsql.questions.runs import intervals
+from oidsql.questions.runs.measure import measure_of
 from oidsql.questions.runs.session import Session
 from oidsql.questions.runs.slices import Selection
 from oidsql.questions.search.axes import axes_of
@@ -84,16 +85,28 @@ def _named(name: str, make: Callable[[Session], Any]) -> Job:
     return lambda session: {name: make(session)}
 
 
-def _first_screen(session: Session, config: Config, *, is_short: bool) -> list[Job]:
+def _figures_with_intervals(session: Session) -> list[str]:
+    scoring = session.protocol.scoring
+    names = [scoring.headline.name, *(figure.name for figure in scoring.figures if figure.measure in ("ap", "quality"))]
+    return list(dict.fromkeys(names))[:FIGURES_WITH_INTERVALS]
+
+
+def _thresholds_of(session: Session, figures: list[str]) -> list[int]:
+    """Of those figures that are the first one at a single threshold, such as AP50. Its ranking serves them too."""
+    first, others = (
+        measure_of(session.protocol).ranking,
+        (measure_of(session.protocol, name).ranking for name in figures),
+    )
+    return [one.threshold for one in others if one.threshold is not None and one.replace(threshold=None) == first]
+
+
+def _first_screen(session: Session, config: Config, figures: list[str]) -> list[Job]:
     scoring, wanted, jobs = session.protocol.scoring, config.sections, list[Job]()
     if session.results.headline is not None:
         jobs.append(partial(_losses, worst_images=config.worst_images))
     if "slices" in wanted and config.attribute_slices:
         jobs.append(partial(_weak_slices, config=config))
-    names = [scoring.headline.name, *(figure.name for figure in scoring.figures if figure.measure in ("ap", "quality"))]
-    for place, name in enumerate(
-        list(dict.fromkeys(names))[:FIGURES_WITH_INTERVALS] * (config.intervals and not is_short)
-    ):
+    for place, name in enumerate(figures):
         per_class = place == 0 and scoring.has_class_figures and "classes" in wanted and not scoring.headline.parts
         jobs.append(partial(_intervals, config=config, figure=name, per_class=per_class))
     return jobs
@@ -125,12 +138,13 @@ def gather(
 ) -> dict[str, Any]:
     """The parts of the chosen sections, by name. A summary that `is_short` has few of them."""
     found: dict[str, Any] = {"class rows": session.rows(AllRows("class_metrics"))}
-    jobs = _first_screen(session, config, is_short=is_short)
+    figures = _figures_with_intervals(session) * (config.intervals and not is_short)
+    jobs = _first_screen(session, config, figures)
     jobs += [] if is_short else _sections(session, config, found["class rows"])
     slices = slice_specs(session, config.in_short() if is_short else config) if "slices" in config.sections else None
     specs = slices.specs if slices else []
     jobs += [_named(f"slice {place}", partial(run_tables.slice_table, spec=spec)) for place, spec in enumerate(specs)]
-    with ThreadPoolExecutor(session.parallel_queries) as pool:
+    with session.passes.sharing(_thresholds_of(session, figures)), ThreadPoolExecutor(session.parallel_queries) as pool:
         futures = [pool.submit(lambda job: job(session.sibling()), job) for job in jobs]
         progress.stage(STAGE, lambda: sum(future.done() for future in futures) / (len(futures) + 1))
         try:

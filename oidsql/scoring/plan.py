@@ -46,6 +46,7 @@ class ScopeFacts(Step, frozen=True):
 
 class TaskSpans(Step, frozen=True):
     template = "scope/parts"
+    images: str = "scope_images"
 
 
 class WithTask(Step, frozen=True):

@@ -9,7 +9,6 @@ from oidsql.model.value import Value
 
 # What a hit takes in the lists that ranking keeps, which cannot spill to disk.
 BYTES_PER_HIT = 80
-BYTES_PER_ACCOUNT = 250
 
 
 class Ranking(Value, frozen=True):
@@ -23,6 +22,8 @@ class Ranking(Value, frozen=True):
     resolution: int | None = None
     # Whether `sql/rank/accounts.jinja` follows, and gives each row its loss and its influence.
     is_accounted: bool = False
+    # Of several thresholds, the positions of those whose own influences are wanted too.
+    also_at: Sequence[int] = ()
 
     @property
     def first_threshold(self) -> int:
@@ -39,8 +40,8 @@ class Ranking(Value, frozen=True):
 
     @property
     def sums_plain_rows(self) -> bool:
-        """Otherwise they are counted by the rows' numbers, which is faster but needs each row to be read only once."""
-        return len(self.ranges) > 1 or self.is_accounted
+        """Otherwise they are counted by the rows' numbers, which is faster."""
+        return len(self.ranges) > 1
 
     @property
     def lanes(self) -> int:
@@ -91,9 +92,7 @@ class Ranking(Value, frozen=True):
         """For an exact sum of the steps' areas. A bounded step can be many boxes wide."""
         return 32 if self.resolution and not self.points else 54
 
-    def bytes_needed(self, hits: int, false_positives: int) -> float:
-        if not self.protocol.scoring.ranks:
-            return 0
-        for_hit = (2 if self.is_tagged else 1) * (1 + self.width / 4) * BYTES_PER_HIT
-        for_accounts = (hits * self.width + false_positives) * BYTES_PER_ACCOUNT * self.is_accounted
-        return len(self.ranges) * (hits * for_hit + for_accounts)
+    @property
+    def bytes_per_hit(self) -> float:
+        """For each of its ranges."""
+        return (2 if self.is_tagged or self.is_accounted else 1) * (1 + self.width / 4) * BYTES_PER_HIT

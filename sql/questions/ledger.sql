@@ -9,8 +9,8 @@ with
 {% include "questions/slice_rows.jinja" +%},
 
 {% include measure.scores_file +%}
-{% if share.count > 1 %}
-select * from ranked
+{% if stage.gives %}
+select * from {{ stage.gives }}
 {% else %}
 ,
 
@@ -23,13 +23,22 @@ select * from ranked
 select 'figure' as entry, null::integer as class_key, null::integer as image_key, * from figures
 {% if measure.is_accounted %}
 union all by name
+    {% set has_parts = measure.levels[0].figure.parts %}
 select
     'image' as entry, group_key, row_class, is_normalized, class_key, image_key,
+    {% if has_parts %}
     {# Several parts can be measures of the same boxes. #}
-    {{ "count(distinct box_id) filter (where boxes = 1)" if protocol.matching.repeats_boxes else "sum(boxes)::bigint" }} as boxes,
-    {{ exact_sum("influence", 56) }} as influence
-from accounts
-group by group_key, row_class, is_normalized, class_key, image_key
+    {{ "max" if protocol.matching.repeats_boxes else "sum" }}(by_image.boxes)::integer as boxes, {{ exact_sum("influence * slope", 56) }} as influence
+    {% else %}
+    by_image.boxes, influence * slope as influence
+    {% endif %}
+from (
+    select group_key, class_key, range_index, is_normalized, counts, image_key, sum(boxes)::integer as boxes, {{ exact_sum("influence", 56) }} as influence
+    from moves
+    group by all
+) as by_image
+inner join terms using (group_key, class_key, range_index, is_normalized, counts)
+{{ "group by group_key, row_class, is_normalized, class_key, image_key" if has_parts }}
 union all by name
 select
     'class' as entry, group_key, row_class, is_normalized, class_key,

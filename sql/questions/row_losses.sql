@@ -2,18 +2,10 @@
 -- at a stricter one, is a loose box. `class_key` is that of its curve, which is -1 for a pool of classes.
 -- Grain: one row per `figure`, `box_id` and `detection_id`.
 -- Reads: the rows' accounts
-{% from "macros/scoring.jinja" import exact_sum %}
-with losing as (
-    select
-        part, counts, box_id, detection_id, image_key, class_key, reason,
-        {{ exact_sum("loss", 61) if has_thresholds else "loss" }} as ap_loss
-    from ({{ accounts }}) as accounts
-    -- Only a segment whose IoU is above 1, by a wrong area, gains more than rounding does.
-    where loss not between -1e-15::double and 0{{ " group by all" if has_thresholds }}
-)
-
 select
-    image_key, class_key, ap_loss, part as figure,
+    image_key, class_key, loss as ap_loss, part as figure,
     coalesce(reason::varchar, if(counts > 0, 'over the cap', 'loose box')) as reason,
     box_id, detection_id
-from losing
+from ({{ accounts }}) as accounts
+-- Only a segment whose IoU is above 1, by a wrong area, gains more than rounding does.
+where loss not between -1e-15::double and 0

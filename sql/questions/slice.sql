@@ -8,8 +8,8 @@ with
 {% include "questions/slice_rows.jinja" +%},
 
 {% include measure.scores_file +%}
-{% if share.count > 1 %}
-select * from ranked
+{% if stage.gives %}
+select * from {{ stage.gives }}
 {% else %}
 ,
 

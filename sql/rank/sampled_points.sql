@@ -27,8 +27,8 @@ targets as (
 
 first_hits as (
     select curve, reach, score
-    from (select curve, {{ points_reached("found / total", ranking.protocol.scoring) }} as reach, min(place) as place from precisions group by all) as firsts
-    inner join (select place, score from numbered where hit_lanes != 0) as hits using (place)
+    from (select curve, {{ points_reached("found / total", ranking.protocol.scoring) }} as reach, min(stretch) as stretch from precisions group by all) as firsts
+    inner join (select stretch, score from numbered where hit_lanes != 0) as hits using (stretch)
 ),
 
 points as (

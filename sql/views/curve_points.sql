@@ -10,6 +10,9 @@
 with {{ chosen_rows(is_whole=true) }},
 
 {% include "questions/group_scores.jinja" +%}
+{% if stage.gives %}
+select * from {{ stage.gives }}
+{% else %}
 
 select
     classes.label,
@@ -26,7 +29,8 @@ select
     greatest(hit_points.precision, hit_points.best_precision) as interpolated_precision
 from hit_points
 inner join numbered_targets as targets on hit_points.curve // {{ ranking.width }} * {{ ranking.width }} = targets.first_curve
-inner join (select place, box_id, detection_id, score from numbered where hit_lanes != 0) as numbered on hit_points.place = numbered.place
+inner join (select stretch, box_id, detection_id, score from numbered where hit_lanes != 0) as numbered on hit_points.stretch = numbered.stretch
 inner join lanes on lanes.lane = {{ ranking.variants | literal }}[targets.variant + 1] + hit_points.curve % {{ ranking.width }}
 left join stored_classes as classes on targets.curve_key = classes.class_key + 1
-where {{ if_in_order("true") }}
+where {{ if_in_order("hit_points.found > 0") }}
+{% endif %}

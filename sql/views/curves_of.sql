@@ -11,6 +11,9 @@
 with {{ chosen_rows("select %d::bigint as bits" % protocol.matching.primary_lanes, true) if is_whole else chosen_rows(chosen_lane()) }},
 
 {% include "questions/group_scores.jinja" +%}
+{% if stage.gives %}
+select * from {{ stage.gives }}
+{% else %}
 
 select
     classes.label,
@@ -22,3 +25,4 @@ inner join numbered_targets on envelope.curve = first_curve
 inner join stored_classes as classes on curve_key = classes.class_key + 1
 where {{ if_in_order("true") }}
 order by curve_key, reach
+{% endif %}

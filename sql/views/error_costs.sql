@@ -10,7 +10,7 @@
 {% set every = 2 ** lanes | length - 1 %}
 {% set is_tide = protocol.scoring.follows_tide %}
 {% set is_pool = not (protocol.scoring.has_class_figures and protocol.scoring.pools_empty_classes) %}
-{% set curve = "0" if is_pool else "class_key" %}
+{% set curve = "0" if is_pool else "class_key + 1" %}
 with {{ kept_rows() }}typed as {{ "not " if is_large }}materialized (
     select *, 1::bigint << (list_position({{ lanes | literal }}, error) - 1) as lane from {{ kept("typed_errors", "detection_id") }}
 ),
@@ -72,8 +72,8 @@ all_targets as materialized (
 ),
 
 {% include "questions/repaired_curves.jinja" if protocol.scoring.ranks else "questions/repaired_ratios.jinja" +%}
-{% if share.count > 1 %}
-select * from ranked
+{% if stage.gives %}
+select * from {{ stage.gives }}
 {% else %}
 ,
 

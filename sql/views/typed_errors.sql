@@ -7,13 +7,13 @@
 {% import geometry.shape_macros as shape %}
 {% set threshold = protocol.matching.primary_overlap | literal %}
 {% set background = 0.1 | literal %}
-{% set in_pass = " and " ~ share.holds("image_key") %}
+{% set in_pass = " and image_key in (select image_key from %s)" % images if images else "" %}
 with suspects as materialized (
     select
         detection_id, image_key, class_key, score, {{ (schema.BOUNDS + geometry.measured_columns("detections")) | join(", ") }}, nearest_box_id, nearest_overlap
     from placed_detections
     -- TIDE gives a type even to what a crowd takes off the curve.
-    where (verdict = 'fp'{{ " or reason = 'crowd'" if protocol.scoring.follows_tide }}){{ in_pass }}
+    where (verdict = 'fp'{{ " or reason = 'crowd'" if protocol.scoring.follows_tide }}){{ in_pass }}{{ " and detection_id between %d and %d" % detections if detections }}
 ),
 
 -- An object is one thing whatever its labels, so none of them can be a class error.

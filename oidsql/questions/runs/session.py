@@ -8,11 +8,11 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from oidsql.engine import outputs, syntax
+from oidsql.engine import syntax
 from oidsql.engine.database import Database
-from oidsql.engine.partitions import Share, shares
 from oidsql.engine.relations import AllRows
 from oidsql.engine.step import Query, Step
 from oidsql.engine.workspace import Workspace
@@ -22,7 +22,8 @@ from oidsql.model.options import Resources
 from oidsql.model.protocol import Protocol
 from oidsql.model.results import Results, Row
 from oidsql.questions.runs.catalog import CatalogEntry, public_views, view_named
-from oidsql.questions.runs.views import OtherRows, Ranked, StoredColumns, TypedErrors, View, definition
+from oidsql.questions.runs.passes import BYTES_PER_DETECTION, Passes, remove
+from oidsql.questions.runs.views import OtherRows, StoredColumns, View, definition
 from oidsql.scoring.declarations import stored_protocol, stored_results
 from oidsql.store.folder import Folder
 
@@ -30,8 +31,6 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Result = TypeVar("Result")
-# What a detection takes in a step that holds them all.
-BYTES_PER_DETECTION = 150
 # How DuckDB words a damaged file, and a name that it does not know.
 DAMAGE = "TProtocolException|[Ss]nappy decompression"
 MISSING = r'(?:Table|Function) with name "?(\w+)"? does not exist'
@@ -57,7 +56,7 @@ class Session:
         self.protocol = stored_results(folder).protocol if folder.is_run else _as_written(stored_protocol(folder))
         self.workspace = shared[0] if shared else Workspace(resources)
         self.db, self.scratch = shared[1] if shared else self.workspace.db, self.workspace.scratch
-        self.detection_shares = shares(self.data.detections.rows, BYTES_PER_DETECTION, self.db.memory)
+        self.passes = Passes(folder, self.db, self.scratch)
         # The tables of image attributes that were joined to the run, each with its columns.
         self.joins: dict[str, list[str]] = {}
         # Each relation that was made, and whether what it reads in passes was computed too.
@@ -111,8 +110,7 @@ class Session:
 
     def definition(self, name: str) -> Step:
         self.need_meaning(name)
-        is_large = len(self.detection_shares) > 1
-        folder = self.folder
+        folder, is_large = self.folder, self.passes.is_large
         return definition(
             View(name, self.protocol, self.data, folder.is_run, folder.manifest.summary, self.joins, is_large)
         )
@@ -139,7 +137,7 @@ class Session:
             self.db.view(name, self._stored(table, is_wide=layer == "wide"), shared=True)
         elif (entry := view_named(name)) and (self.folder.is_run or not entry.needs_run):
             step = self.definition(name)
-            text, is_split = str(step), entry.parameters is None and self._is_split(step)
+            text, is_split = str(step), entry.parameters is None and self.passes.splits(step)
             needed = sorted(_read_by(step, text + entry.signature) - {name})
             for other in needed:
                 self._make(other, computes)
@@ -147,49 +145,16 @@ class Session:
             if entry.parameters:
                 self._macro(entry.signature, text, needed)
             else:
-                self.db.view(name, self._in_files(step) if computes and is_split else text, shared=True)
+                self.db.view(name, self.passes.in_files(self.db, step) if computes and is_split else text, shared=True)
         self._made[name] = is_final
 
     def _macro(self, signature: str, body: str, needed: Sequence[str]) -> None:
         self.db.macro(signature, body)
 
-    def _shares(self, step: Step) -> list[Share]:
-        if isinstance(step, Ranked):
-            counts = self.folder.manifest.counts
-            return shares(step.ranked_by().bytes_needed(counts["tp"], counts["fp"]), 1, self.db.memory)
-        return self.detection_shares if isinstance(step, TypedErrors) else [Share()]
-
-    def _is_split(self, step: Step) -> bool:
-        return len(self._shares(step)) > 1 or any(map(self._is_split, step.nested().values()))
-
-    def _in_passes(self, step: Step) -> Step:
-        """A step with the same rows, for which whatever would not fit in memory has been computed share by share."""
-        if len(every := self._shares(step)) == 1:
-            return step.replace(**{name: self._in_passes(inner) for name, inner in step.nested().items()})
-        paths = [self.scratch.file(".parquet") for _ in every]
-        for share, path in zip(every, paths, strict=True):
-            self.db.copy(step.replace(share=share), path)
-        stored = outputs.relation(paths)
-        return (
-            step.replace(stored_curves=stored)
-            if isinstance(step, Ranked) and not step.adds_up_shares
-            else AllRows(stored)
-        )
-
-    def _in_files(self, step: Step) -> Step:
-        """The same, with each later step done on its own too, so that a query over many runs holds none of them."""
-        if len(self._shares(step)) == 1:
-            inner = {name: self._in_files(part) for name, part in step.nested().items() if self._is_split(part)}
-            step = step.replace(**inner)
-        if isinstance(fitted := self._in_passes(step), AllRows):
-            return fitted
-        self.db.copy(fitted, path := self.scratch.file(".parquet"))
-        return AllRows(outputs.relation([path]))
-
     def materialise(self, name: str) -> None:
         """Compute a view once, for several queries that read it."""
         with self.prepared(AllRows(name)) as rows:
-            if len(self.detection_shares) == 1:  # Otherwise it is in working files already.
+            if not self.passes.splits(self.definition(name)):  # Otherwise it is in working files already.
                 self.db.table(table := self.db.unique(name), rows, shared=True)
                 self.db.view(name, AllRows(table), shared=True)
 
@@ -197,6 +162,7 @@ class Session:
     def prepared(self, query: Query, *, computes: bool = True) -> Iterator[str]:
         """Makes what the query reads, yields the SQL to run, and explains a failure of it."""
         self.folder.check_unchanged()
+        written: list[Path] = []
         try:
             text = str(query)
             if isinstance(query, Step):
@@ -206,10 +172,12 @@ class Session:
             with self._making:
                 for name in sorted(names):
                     self._make(name, computes)
-            fitted = self._in_passes(query) if computes and isinstance(query, Step) else query
+            fitted = self.passes.fitted(self.db, query, written) if computes and isinstance(query, Step) else query
             yield text if fitted == query else str(fitted)
         except QueryError as error:
             raise self.explained(error) from None
+        finally:
+            remove(written)
         self.folder.check_unchanged()
 
     def explained(self, error: QueryError) -> OidsqlError:

@@ -16,7 +16,7 @@ from oidsql.model.value import Value
 from oidsql.questions.runs.expressions import OF_DETECTION, OF_IMAGE, Expressions, Part, Separated
 from oidsql.questions.runs.measure import Measure, measure_of
 from oidsql.questions.runs.session import Session
-from oidsql.questions.runs.views import Ranked
+from oidsql.questions.runs.views import Ranked, RowAccounts
 from oidsql.scoring.ranking import Ranking
 
 # An expression such as `area < pixel_area / 2` is tried on each pair of the values that its two sides take, up to
@@ -82,6 +82,10 @@ class SliceRows(Ranked, frozen=True):
 
     def ranked_by(self) -> Ranking:
         return self.measure.ranking
+
+    def of_whole_run(self, also_at: Sequence[int]) -> RowAccounts | None:
+        is_whole = not self.slice.selection.has_expressions
+        return RowAccounts(self.protocol, self.data, self.measure).of_whole_run(also_at) if is_whole else None
 
 
 class SliceDigest(Step, frozen=True):

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from oidsql.engine.partitions import Share
 from oidsql.engine.step import Step
 from oidsql.model.dataset import Dataset
 from oidsql.model.protocol import Protocol, Range
@@ -16,16 +15,34 @@ from oidsql.questions.runs.measure import Measure, measure_of
 from oidsql.scoring.ranking import Ranking
 
 
-class Ranked(Step, frozen=True, kw_only=True):
-    """A step that includes `rank/in_passes.jinja`. `Session` fills these in where memory needs it."""
+class Stage(Value, frozen=True):
+    """Which part of its ranking a question's query does. By default it does all. See `sql/rank/in_passes.jinja`."""
 
-    # Whether its rows are those of its shares, with no step after them.
+    # The CTE that it gives in place of its own rows.
+    gives: str = ""
+    # For `to_rank`: the bucket of the pool, then that of each class.
+    buckets: Sequence[int] = ()
+    # Relations that earlier stages left: one bucket's entries and targets, or the ranked rows of all.
+    entries: str = ""
+    targets: str = ""
+    ranked: str = ""
+    # Whether those are of all thresholds, where the question is of one.
+    has_more_thresholds: bool = False
+
+
+class Ranked(Step, frozen=True, kw_only=True):
+    """A step that includes `rank/in_passes.jinja`. `Passes` fills in its stage."""
+
+    # Whether its rows are those of its buckets, with no step after them.
     adds_up_shares: ClassVar[bool] = False
-    share: Share = Share()
-    stored_curves: str | None = None
+    stage: Stage = Stage()
 
     def ranked_by(self) -> Ranking:
         raise NotImplementedError
+
+    def of_whole_run(self, also_at: Sequence[int]) -> RowAccounts | None:
+        """If it accounts for the whole run, a step that ranks the same rows, and is equal for all such questions."""
+        return None
 
 
 class StoredColumns(Step, frozen=True):
@@ -74,7 +91,9 @@ class View(Step, frozen=True):
 class TypedErrors(Step, frozen=True):
     template = "views/typed_errors"
     protocol: Protocol
-    share: Share = Share()
+    # For one pass: a relation of its images, and the first and last detection_id in them.
+    images: str = ""
+    detections: tuple[int, int] | None = None
 
 
 class ErrorCosts(Ranked, frozen=True):
@@ -103,9 +122,17 @@ class RowAccounts(Ranked, frozen=True):
     def ranked_by(self) -> Ranking:
         return self.measure.ranking
 
+    def of_whole_run(self, also_at: Sequence[int]) -> RowAccounts | None:
+        ranking = self.ranked_by()
+        if self.adds_up_shares or not (ranking.is_accounted and self.protocol.scoring.ranks):
+            return None
+        if also_at and ranking.threshold in (None, *also_at):
+            ranking = ranking.replace(threshold=None, also_at=also_at)
+        return RowAccounts(self.protocol, self.data, self.measure.replace(ranking=ranking))
+
 
 class CurvePoints(RowAccounts, frozen=True):
-    """Each curve's points stand alone, so the shares' rows are simply put together."""
+    """Each curve's points stand alone, so the buckets' rows are simply put together."""
 
     template = "views/curve_points"
     adds_up_shares = True
@@ -114,7 +141,6 @@ class CurvePoints(RowAccounts, frozen=True):
 class RowLosses(Step, frozen=True):
     template = "questions/row_losses"
     accounts: Step
-    has_thresholds: bool
 
 
 class KeyedLosses(Step, frozen=True):
@@ -125,8 +151,7 @@ class KeyedLosses(Step, frozen=True):
 
     @classmethod
     def of(cls, protocol: Protocol, data: Dataset, figure: str | None = None) -> KeyedLosses:
-        losses = RowLosses(RowAccounts.of(protocol, data, figure), len(protocol.matching.thresholds) > 1)
-        return cls(protocol, data, losses)
+        return cls(protocol, data, RowLosses(RowAccounts.of(protocol, data, figure)))
 
 
 class NamedLosses(Step, frozen=True):
@@ -135,20 +160,30 @@ class NamedLosses(Step, frozen=True):
 
 
 class OverSelection(Step, frozen=True):
-    """A macro that ranks the user's own selection or, with `is_whole`, everything."""
+    """A macro that ranks the user's own selection. It is one statement, so it does that in one pass."""
 
     name: str
     protocol: Protocol
     data: Dataset
     measure: Measure
     is_whole: bool = False
-    # A macro is one statement, so it ranks in one pass.
-    share: Share = Share()
-    stored_curves: None = None
+    stage: Stage = Stage()
 
     @property
     def path(self) -> str:
         return f"views/{self.name}"
+
+
+class DrawnCurves(RowAccounts, frozen=True):
+    """The rows of `curves_of` for the whole run."""
+
+    template = "views/curves_of"
+    adds_up_shares = True
+    is_whole: bool = True
+
+
+def drawn_measure(protocol: Protocol) -> Measure:
+    return measure_of(protocol, overall=False, per_class=True, is_drawn=True)
 
 
 def definition(view: View) -> Step:
@@ -169,7 +204,8 @@ def definition(view: View) -> Step:
             return CurvePoints(protocol, data, every.replace(ranking=every.ranking.replace(is_accounted=True)))
         case "ap_of":
             return OverSelection(view.name, protocol, data, measure_of(protocol))
-        case "class_ap_of" | "curves_of":
-            measure = measure_of(protocol, overall=False, per_class=True, is_drawn=view.name == "curves_of")
-            return OverSelection(view.name, protocol, data, measure)
+        case "class_ap_of":
+            return OverSelection(view.name, protocol, data, measure_of(protocol, overall=False, per_class=True))
+        case "curves_of":
+            return OverSelection(view.name, protocol, data, drawn_measure(protocol))
     return view
