@@ -14,7 +14,7 @@ from oidsql.model.options import Several, several
 from oidsql.model.value import Value
 from oidsql.questions.runs.clusters import clusters_in_words
 from oidsql.questions.runs.late_images import join_images
-from oidsql.questions.runs.session import Session
+from oidsql.questions.runs.session import Session, sharing
 from oidsql.questions.runs.slices import Selection
 from oidsql.report import changes, comparison, content, findings, run_tables
 from oidsql.report.comparison import MOST_CHANGED_CLASSES, Compared
@@ -111,7 +111,7 @@ def _changes(
     # Slices that were asked for stand in place of the automatic ones.
     shown = config.in_short() if selection.has_expressions or config.slices else config
     searches = "slices" in sections and config.attribute_slices and evidence.intervals
-    with Progress(is_wanted=asked.progress, stages=comparison.STAGES) as progress:
+    with Progress(is_wanted=asked.progress, stages=comparison.STAGES) as progress, sharing([pair.a, pair.b]):
         parts = comparison.gather(compared, shown, wanted, selection.figure, progress, searches=searches)
     first, second = pair.a.results, pair.b.results
     said = changes.changes(parts, first.headline_name, compared.names, has_same_figures=first.summary == second.summary)

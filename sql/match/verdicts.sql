@@ -2,17 +2,14 @@
 -- class that it overlaps most.
 -- Grain: one row per `detection_id`.
 -- Reads: `pairs`, `matches`, `boxes`, `outcomes`
+{% from "macros/closeness.jinja" import closeness, closest_box %}
 {% from "macros/verdicts.jinja" import detection_reason %}
 with nearest as (
     select
         detection_id,
         bit_or(lanes) as reached_lanes,
         max(if(open_lanes & {{ matching.primary_lanes }} != 0, overlap, null)) as nearest_overlap,
-        -- An arg-max that takes the first of equal boxes: the overlap is in the high bits, and the box, reversed, below.
-        {{ 2 ** 63 - 1 }} - (
-            max(if(open_lanes & {{ matching.primary_lanes }} != 0, ((overlap * {{ 2 ** 60 }}::double)::ubigint::uhugeint << 64) | ({{ 2 ** 63 - 1 }} - box_id)::uhugeint, null))
-            & {{ 2 ** 63 - 1 }}::uhugeint
-        )::bigint as nearest_box_id
+        {{ closest_box("max(if(open_lanes & %d != 0, %s, null))" % (matching.primary_lanes, closeness("overlap", "box_id"))) }} as nearest_box_id
     from pairs
     group by detection_id
 ),

@@ -1,5 +1,5 @@
 -- evidence: whether one slice is weak, with clusters as the units, and outside the slices that are `explained` already.
--- Each slice is given as the bits of its conditions. The counts and the effect are of the whole slice.
+-- Each slice is given as the bits of its conditions.
 -- Grain: one row.
 -- Reads: the marked rows
 {% from "macros/search.jinja" import fall, on_grid, shortfall %}
@@ -46,14 +46,5 @@ tested as (
     from sums_0{% for _ in wider %} cross join sums_{{ loop.index }}{% endfor +%}
 )
 
-select
-    counted.*,
-    if(z > 0 and clusters >= {{ fewest }}, least({{ normal_tail("greatest(z, 0)") }} * {{ tests }}, 1), 1) as p_value
+select if(z > 0 and clusters >= {{ fewest }}, least({{ normal_tail("greatest(z, 0)") }} * {{ tests }}, 1), 1) as p_value
 from tested
-cross join (
-    select
-        count(distinct image_key) filter (where boxes > 0 or {{ is_by_image | literal }}) as images,
-        sum(boxes)::bigint as boxes, sum(weight) as weight, sum({{ value }}) as effect, sum(missed)::bigint as missed, sum(missed_later)::bigint as missed_later
-    from ({{ rows }}) as marked
-    where {{ meets(slice) }}
-) as counted

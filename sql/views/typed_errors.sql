@@ -3,12 +3,13 @@
 -- Reads: `placed_detections`, `placed_boxes`
 -- Access: internal, needs overlaps
 {% from "geometry/box/shape.jinja" import may_intersect %}
+{% from "macros/closeness.jinja" import closeness, closest_box, closest_overlap %}
 {% set geometry = protocol.geometry %}
 {% import geometry.shape_macros as shape %}
 {% set threshold = protocol.matching.primary_overlap | literal %}
 {% set background = 0.1 | literal %}
 {% set in_pass = " and image_key in (select image_key from %s)" % images if images else "" %}
-with suspects as materialized (
+with suspects as not materialized (
     select
         detection_id, image_key, class_key, score, {{ (schema.BOUNDS + geometry.measured_columns("detections")) | join(", ") }}, nearest_box_id, nearest_overlap
     from placed_detections
@@ -16,41 +17,38 @@ with suspects as materialized (
     where (verdict = 'fp'{{ " or reason = 'crowd'" if protocol.scoring.follows_tide }}){{ in_pass }}{{ " and detection_id between %d and %d" % detections if detections }}
 ),
 
--- An object is one thing whatever its labels, so none of them can be a class error.
-things as (
-    select
-        min(image_key) as image_key,
-        list(class_key order by box_id) as class_keys,
-        list(box_id order by box_id) as box_ids,
-{% for name in schema.BOUNDS + geometry.measured_columns("objects") %}
-        min({{ name }}) as {{ name }}{{ "," if not loop.last }}
-{% endfor %}
+counted as materialized (
+    select object_id, box_id, image_key, class_key, {{ (schema.BOUNDS + geometry.measured_columns("objects")) | join(", ") }}
     from placed_boxes
     where counted_lanes & {{ protocol.matching.primary_lanes }} != 0{{ in_pass }}
-    group by object_id
 ),
 
-{% set pair_columns %}
-        suspects.detection_id,
-        {{ "1" if protocol.matching.class_agnostic else "list_position(things.class_keys, suspects.class_key)" }} as own_place,
-        things.box_ids[coalesce(own_place, 1)] as box_id
-{%- endset %}
+-- An object is one thing whatever its labels, so none of them can be a class error. Its first box stands for it.
+things as (
+    select * exclude (class_key) from counted semi join (select min(box_id) as box_id from counted group by object_id) as firsts using (box_id)
+),
+
 touching as (
-{% call shape.compared(pair_columns, "suspects", "things", geometry.edge) %}
+    select * from (
+{% call shape.compared("suspects.detection_id, suspects.class_key, things.object_id, things.box_id", "suspects", "things", geometry.edge) %}
     from suspects
     inner join things on suspects.image_key = things.image_key and {{ may_intersect("suspects", "things", geometry.edge) }}
 {% endcall +%}
+    ) as compared
+    -- Without this, DuckDB would compute the overlap inside the join, and then again.
+    offset 0
 ),
 
 best as (
-    select
-        detection_id,
-        max(overlap) filter (where own_place is not null) as own_overlap,
-        arg_min(box_id, (-overlap, box_id)) filter (where own_place is not null) as own_box,
-        max(overlap) filter (where own_place is null) as other_overlap,
-        arg_min(box_id, (-overlap, box_id)) filter (where own_place is null and overlap >= {{ threshold }}) as other_box
-    from touching
-    where overlap >= {{ background }}
+    select detection_id, max(if(is_own, closeness, null)) as own, max(if(is_own, null, closeness)) as other
+    from (
+        select
+            detection_id, {{ protocol.matching.class_agnostic | literal }} or own.box_id is not null as is_own,
+            {{ closeness("overlap", "touching.box_id" if protocol.matching.class_agnostic else "coalesce(own.box_id, touching.box_id)") }} as closeness
+        from touching
+        left join (select object_id, class_key, min(box_id) as box_id from counted group by all) as own using (object_id, class_key)
+        where overlap >= {{ background }}
+    ) as close_pairs
     group by detection_id
 ),
 
@@ -61,15 +59,15 @@ typed as (
         suspects.class_key,
         suspects.score,
 {% if geometry.measures_itself %}
-        best.own_overlap,
-        best.own_box,
+        {{ closest_overlap("best.own") }} as own_overlap,
+        {{ closest_box("best.own") }} as own_box,
 {% else %}
         -- Within its class a detection is measured as the protocol measures it; across classes, as the geometry says.
         if(suspects.nearest_overlap >= {{ background }}, suspects.nearest_overlap, null) as own_overlap,
         suspects.nearest_box_id as own_box,
 {% endif %}
-        best.other_overlap,
-        best.other_box
+        {{ closest_overlap("best.other") }} as other_overlap,
+        {{ closest_box("best.other") }} as other_box
     from suspects
     left join best using (detection_id)
 )
@@ -81,7 +79,7 @@ select
     score,
     case
         when own_overlap <= {{ threshold }} then 'Loc'
-        when other_box is not null then 'Cls'
+        when other_overlap >= {{ threshold }} then 'Cls'
         when own_overlap is not null then 'Dupe'
         when other_overlap > {{ background }} then 'Both'
         else 'Bkg'

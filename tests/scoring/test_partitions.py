@@ -12,7 +12,7 @@ from support import evaluate_case, random_scene
 
 import oidsql
 from oidsql.engine import database
-from oidsql.questions.runs import session
+from oidsql.questions.runs import passes
 from oidsql.scoring import average_precision, plan, ranking
 from oidsql.store import write
 
@@ -114,9 +114,8 @@ def test_a_report_made_in_passes_has_the_same_bytes(name, tmp_path, monkeypatch)
     run = evaluate_case(name, tmp_path, out=tmp_path / "run")
     whole, memory = run.report(tmp_path / "whole.html").read_bytes(), run.tables().db.memory
     views = {name: run.sql(f"from {name} order by all") for name in ("losses", "curve_points")}
-    monkeypatch.setattr(session, "BYTES_PER_DETECTION", memory * 2 // run.counts["detections"])
-    monkeypatch.setattr(ranking, "BYTES_PER_HIT", memory // run.counts["tp"] // 8)
-    monkeypatch.setattr(ranking, "BYTES_PER_ACCOUNT", memory // (run.counts["tp"] * 4 + run.counts["fp"]) * 5)
+    monkeypatch.setattr(passes, "BYTES_PER_DETECTION", memory // run.counts["detections"])
+    monkeypatch.setattr(ranking, "BYTES_PER_HIT", memory // run.counts["tp"] // 4)
     again = oidsql.open(tmp_path / "run")
     assert again.report(tmp_path / "passes.html").read_bytes() == whole
     assert {name: again.sql(f"from {name} order by all") for name in views} == views

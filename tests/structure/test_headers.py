@@ -12,6 +12,7 @@ from oidsql.engine import database, syntax
 from oidsql.engine.database import Database
 from oidsql.engine.relations import AllRows
 from oidsql.engine.step import Step, header
+from oidsql.questions.runs import passes
 from oidsql.questions.runs.catalog import view_named
 from oidsql.questions.runs.session import Session
 
@@ -99,14 +100,14 @@ def test_the_steps_of_an_evaluation_have_their_grain_and_read_what_they_say(chec
         [{"boxes": [[0, 0, 9, 9]], "labels": [1]}], [{"boxes": [[0, 0, 9, 9]] * 2, "labels": [1, 1], "scores": [1, 1]}]
     )
     of_scoring = {name for name in TEMPLATES if re.match("expand/(?!file)|filter|geometry|match|metrics|rank", name)}
-    assert of_scoring - checked - NESTED == set()
+    assert of_scoring - checked - NESTED == {"rank/one_pass"}
 
 
 # These are given to another step as text, so they are checked as a part of it.
 NESTED = {"match/merged_matches", "questions/joined_images"}
 
 
-def test_so_do_the_steps_of_the_questions(checked, tmp_path):
+def test_so_do_the_steps_of_the_questions(checked, tmp_path, monkeypatch):
     scene = random_scene(tmp_path)
     run = scene.evaluate(out=tmp_path / "a")
     other = scene.evaluate(protocol="voc", out=tmp_path / "b")
@@ -120,7 +121,9 @@ def test_so_do_the_steps_of_the_questions(checked, tmp_path):
     clips = oidsql.evaluate(**street(80, frames=4, fades=lambda image, _: image["night"]))
     assert clips.find().num_rows
     run.losses(by="reason"), oidsql.rank([run], cluster_by="camera")
-    assert {name for name in TEMPLATES if name.startswith(("questions/", "search/"))} - checked - NESTED == set()
+    monkeypatch.setattr(passes, "PASS_ROWS", run.counts["tp"])
+    oidsql.open(run.path).errors()
+    assert {name for name in TEMPLATES if name.startswith(("questions/", "search/", "rank/one"))} - checked - NESTED == set()
 
 
 @pytest.mark.parametrize("case", ["oid-random-ties", "omnilabel-random"])

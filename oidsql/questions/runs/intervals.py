@@ -116,7 +116,7 @@ def side_by_side(
         )
         step = Ledger(division, session.protocol, session.data, measure)
         keys = ["image_key", "class_key", "row_class"]
-        return first.kept(step) if session is first else first.taken_from(session, step, keys)
+        return first.spooled(step) if session is first else first.taken_from(session, step, keys)
 
     own, *others = ledgers = on_each(sessions, ledger)
     try:

@@ -101,11 +101,15 @@ class Passes:
     @contextmanager
     def sharing(self, also_at: Sequence[int] = ()) -> Iterator[None]:
         """Questions in the block account for the whole run once. At the thresholds `also_at`, that serves too."""
-        self._shared, self._also_at = {}, also_at
+        if self._shared is not None:
+            yield
+            return
+        shared: dict[object, list[Path]] = {}
+        self._shared, self._also_at = shared, also_at
         try:
             yield
         finally:
-            shared, self._shared = self._shared, None
+            self._shared = None
             remove([path for files in shared.values() for path in files])
 
     def fitted(self, db: Database, step: Step, written: list[Path]) -> Step:

@@ -7,13 +7,13 @@ import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from oidsql.engine import syntax
 from oidsql.engine.database import Database
-from oidsql.engine.relations import AllRows
+from oidsql.engine.relations import AllRows, Scan
 from oidsql.engine.step import Query, Step
 from oidsql.engine.workspace import Workspace
 from oidsql.geometry.box import Box
@@ -200,6 +200,14 @@ class Session:
             self.db.table(name := self.db.unique("kept_rows"), sql, shared=True)
         return AllRows(name)
 
+    def spooled(self, query: Query) -> Step:
+        """As `kept`, for as many rows as the run has. Those of a large run go to a file."""
+        if not self.passes.is_large:
+            return self.kept(query)
+        with self.prepared(query) as sql:
+            self.db.copy(sql, path := self.scratch.file(".parquet"))
+        return Scan([path])
+
     def taken_from(self, other: Session, query: Query, keys: Sequence[str] = ()) -> OtherRows:
         """The rows of a query on another run of the same ground truth. `keys` are its columns of images and classes."""
         with other.prepared(query) as sql:
@@ -207,10 +215,10 @@ class Session:
         return OtherRows(path, other.folder.relations, keys)
 
     def drop(self, steps: Iterable[Step]) -> None:
-        """Free what `kept` or `taken_from` gave."""
+        """Free what `kept`, `spooled` or `taken_from` gave."""
         for step in steps:
-            if isinstance(step, OtherRows):
-                step.file.unlink(missing_ok=True)
+            if isinstance(step, OtherRows | Scan):
+                remove(step.paths if isinstance(step, Scan) else [step.file])
             elif isinstance(step, AllRows):
                 self.db.drop(step.relation)
 
@@ -241,3 +249,12 @@ def on_each(sessions: Sequence[Session], work: Callable[[Session], Result]) -> l
     with ThreadPoolExecutor(min(sessions[0].parallel_queries, 2)) as pool:
         found = dict(zip(distinct, pool.map(work, distinct), strict=True))
     return [found[session] for session in sessions]
+
+
+@contextmanager
+def sharing(sessions: Sequence[Session]) -> Iterator[None]:
+    """Questions in the block account for each whole run once."""
+    with ExitStack() as stack:
+        for session in sessions:
+            stack.enter_context(session.passes.sharing())
+        yield

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import combinations
 
-from oidsql.engine.step import Step
+from oidsql.engine.step import Chosen, Step
 from oidsql.model.dataset import Dataset
 from oidsql.model.results import Row
 from oidsql.model.value import Value
 from oidsql.questions.runs.clusters import clusters_of
 from oidsql.questions.runs.intervals import FEWEST, FEWEST_TO_TEST
-from oidsql.questions.runs.session import Session
+from oidsql.questions.runs.measure import measure_of
+from oidsql.questions.runs.session import Session, sharing
 from oidsql.questions.runs.views import RowAccounts
 from oidsql.questions.search.axes import Axes, Axis, Condition
 
@@ -58,8 +59,9 @@ class Family(Value, frozen=True):
             yield Condition(axis, low, high) if low < 0 else Condition(axis, low * step, (high + 1) * step - 1)
 
 
-class Moves(Step, frozen=True):
-    template = "search/moves"
+class Moves(Chosen, frozen=True):
+    """Those of the boxes, or of the false positives."""
+
     data: Dataset
     accounts: RowAccounts
 
@@ -76,12 +78,17 @@ class CodedClasses(Step, frozen=True):
     axes: Sequence[Axis]
 
 
-class CodedRows(Step, frozen=True):
-    template = "search/coded_rows"
+class CodedMoves(Chosen, frozen=True):
     axes: Sequence[Axis]
     uses: Sequence[str]
     moves: Step
     later: Step | None
+
+
+class CodedRows(Step, frozen=True):
+    template = "search/coded_rows"
+    boxes: Step
+    misses: Step
 
 
 class OverCodes(Step, frozen=True):
@@ -114,16 +121,20 @@ class MarkedRows(OverCodes, frozen=True):
     conditions: Sequence[Condition]
 
 
-class Evidence(Step, frozen=True):
-    template = "search/evidence"
+class SliceTotals(Step, frozen=True):
+    template = "search/slice_totals"
     rows: Step
     # The column of influences.
     value: str
     slice: int
+    is_by_image: bool
+
+
+class Evidence(SliceTotals, frozen=True):
+    template = "search/evidence"
     wider: list[int]
     explained: Sequence[int]
     tests: int
-    is_by_image: bool
     is_change: bool
     centres_again: bool
     fewest: int = FEWEST_TO_TEST
@@ -200,11 +211,32 @@ def _weakest_first(findings: list[Row], images: int) -> list[Row]:
     return sorted(findings, key=place)
 
 
+def _codes(
+    sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_by: str | None, held: Callable[[Step], Step]
+) -> list[Step]:
+    """Those of the images, of the classes and of the rows."""
+    session, coded, later = sessions[0], [], None
+    with sharing(sessions):
+        for kind, made, own in (("box", "boxes", ("box", "geometry")), ("false", "misses", ("geometry",))):
+            first, *others = (
+                Moves(f"search/{kind}_moves", run.data, RowAccounts.of(run.protocol, run.data, figure))
+                for run in sessions
+            )
+            later = held(session.taken_from(sessions[1], others[0], ["image_key", "class_key"])) if others else None
+            coded.append(
+                held(session.spooled(CodedMoves(f"search/coded_{made}", axes.of(*own), axes.uses, first, later)))
+            )
+    return [
+        held(session.kept(CodedImages(axes.of("images"), clusters_of(sessions, cluster_by), later))),
+        held(session.kept(CodedClasses(axes.of("classes")))),
+        CodedRows(*coded),
+    ]
+
+
 def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_by: str | None) -> list[Row]:
     """The findings of one run or, for two, of the change to the second. The weakest comes first."""
     session, is_change = sessions[0], len(sessions) > 1
-    moves = [Moves(run.data, RowAccounts.of(run.protocol, run.data, figure)) for run in sessions]
-    tells_classes = is_change or moves[0].accounts.measure.has_pool
+    tells_classes = is_change or measure_of(session.protocol, figure).has_pool
     families = _families(axes, tells_classes=tells_classes)
     if not families or session.folder.manifest.counts["images"] < FEWEST:
         return []
@@ -214,20 +246,12 @@ def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_
             stack.callback(session.drop, [step])
             return step
 
-        later = held(session.taken_from(sessions[1], moves[1], ["image_key", "class_key"])) if is_change else None
-        codes = [
-            held(session.kept(step))
-            for step in (
-                CodedImages(axes.of("images"), clusters_of(sessions, cluster_by), later),
-                CodedClasses(axes.of("classes")),
-                CodedRows(axes.of("box", "geometry"), axes.uses, moves[0], later),
-            )
-        ]
+        codes = _codes(sessions, axes, figure, cluster_by, held)
         candidates = _screened(session, codes, families, has_class_axes=bool(axes.of("classes")), is_change=is_change)
         conditions, shortlist = _shortlist(families, candidates)
         if not shortlist:
             return []
-        marked = held(session.kept(MarkedRows(codes[0], codes[1], codes[2], conditions)))
+        marked = held(session.spooled(MarkedRows(codes[0], codes[1], codes[2], conditions)))
         findings: list[Row] = []
         for row in shortlist:
             if any(_is_like(row, old) for old in findings):
@@ -244,6 +268,7 @@ def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_
                 is_change=is_change,
                 centres_again=bool(findings) and not tells_classes,
             )
-            if (found := session.rows(step)[0])["p_value"] <= LEVEL and found["effect"] < 0:
-                findings.append(row | found)
+            if (tested := session.rows(step)[0])["p_value"] <= LEVEL:
+                found = session.rows(SliceTotals(marked, step.value, step.slice, step.is_by_image))[0]
+                findings += [row | tested | found] * (found["effect"] < 0)
     return _weakest_first(findings, session.folder.manifest.counts["images"])
