@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import math
 
+from oidsql.engine.step import Step
 from oidsql.model.value import Value
 
 # Below this many rows, another task costs more to plan than it saves.
 SMALLEST_SHARE = 120_000
 
 
+class PartSpans(Step, frozen=True):
+    template = "scope/parts"
+    images: str
+
+
 class Share(Value, frozen=True):
     index: int = 0
     count: int = 1
-
-    def holds(self, key: str) -> str:
-        """A condition on a whole-number column, which deals its values out in turn."""
-        return "true" if self.count == 1 else f"{key} % {self.count} = {self.index}"
 
     def span(self, first: int, last: int) -> tuple[int, int]:
         """This share of a range of keys, where the shares must follow each other."""

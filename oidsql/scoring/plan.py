@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from oidsql.engine import outputs
 from oidsql.engine.database import Database
-from oidsql.engine.partitions import shares
+from oidsql.engine.partitions import PartSpans, shares
 from oidsql.engine.relations import between
 from oidsql.engine.step import Step
 from oidsql.loading.fit import judges_strays
@@ -42,11 +42,6 @@ class ScopeClasses(Step, frozen=True):
 
 class ScopeFacts(Step, frozen=True):
     template = "scope/facts"
-
-
-class TaskSpans(Step, frozen=True):
-    template = "scope/parts"
-    images: str = "scope_images"
 
 
 class WithTask(Step, frozen=True):
@@ -117,7 +112,7 @@ def make_plan(db: Database, data: Dataset, protocol: Protocol, sample: float | N
 
 def _matching_tasks(db: Database, data: Dataset) -> list[MatchingTask]:
     no_images = dict.fromkeys(("part", "first_detection", "last_detection", "most_detections", "most_pairs"), 0)
-    spans = db.rows(TaskSpans()) or [no_images]
+    spans = db.rows(PartSpans("scope_images")) or [no_images]
     scanned = sum(span["last_detection"] - span["first_detection"] for span in spans)
     scans = {"objects": len(spans), "labels": len(spans), "detections": scanned / max(data.detections.rows, 1)}
     split = {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections import deque
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -19,20 +20,20 @@ from oidsql.model.dataset import Dataset
 from oidsql.model.manifest import Manifest, StoredFile
 from oidsql.model.protocol import Matching
 from oidsql.model.schema import INPUT_TABLES, KEY_COLUMNS, SHAPE_COLUMNS
+from oidsql.store import detections
 from oidsql.store.commit import sync
 from oidsql.store.folder import MANIFEST, RESULT_TABLES
 
 ROW_GROUP = 122_880
 BYTES_PER_ROW, BYTES_PER_SHAPE = 1000, 10_000
-MOST_GROUPS_AT_ONCE = 5
+MOST_GROUPS_AT_ONCE, MOST_WAITING_BYTES = 5, 150_000_000
 
 
 class InputRows(Step, frozen=True):
     template = "store/input_rows"
     kind: str
     data: Dataset
-    # None for a dataset, which has no results.
-    matching: Matching | None
+    is_run: bool
     # The views of the user's columns, each with the columns to take from it.
     joins: Mapping[str, Sequence[str]]
     first: int
@@ -87,7 +88,9 @@ class _TableFile:
         self.writer.write_table(self.pending.slice(0, ROW_GROUP).combine_chunks())
         self.pending = self.pending.slice(ROW_GROUP)
 
-    def finish(self) -> StoredFile:
+    def finish(self, added: Sequence[Future[None]]) -> StoredFile:
+        for stretch in added:
+            stretch.result()
         if len(self.pending):
             self._write_group()
         self.writer.close()
@@ -99,6 +102,14 @@ def _spans(db: Database, relation: str, key: str, row_bytes: int) -> list[tuple[
     first, last, rows = db.extent(relation, key)
     every = shares(rows, row_bytes, max(db.memory, ROW_GROUP * row_bytes), most_rows=ROW_GROUP * MOST_GROUPS_AT_ONCE)
     return [share.span(first, last) for share in every]
+
+
+def _rows_of(db: Database, stretch: Step, matching: Matching | None) -> Any:
+    rows = db.arrow(stretch)
+    if isinstance(stretch, InputRows) and stretch.kind == "detections":
+        own = [name for names in stretch.joins.values() for name in names]
+        return detections.in_order(db, rows, range(stretch.first, stretch.first + len(rows)), matching, own)
+    return rows
 
 
 def write_tables(
@@ -114,7 +125,7 @@ def write_tables(
     for kind in reversed(INPUT_TABLES):  # The largest first, so that hashing it overlaps with the rest.
         row_bytes = BYTES_PER_ROW if set(SHAPE_COLUMNS).isdisjoint(data.stored_columns(kind)) else BYTES_PER_SHAPE
         spans = _spans(db, f"input_{kind}", KEY_COLUMNS[kind], row_bytes)
-        queries[kind] = [InputRows(kind, data, matching, joins.get(kind, {}), *span) for span in spans]
+        queries[kind] = [InputRows(kind, data, bool(matching), joins.get(kind, {}), *span) for span in spans]
     for name, order in RESULT_TABLES.items() if matching else ():
         relation = "class_curves" if name == "curves" else f"result_{name}"
         queries[name] = [ResultRows(relation, order, *span) for span in _spans(db, relation, order[0], BYTES_PER_ROW)]
@@ -122,19 +133,20 @@ def write_tables(
     done, total = [0], sum(map(len, queries.values()))
     progress.stage("Writing the run", lambda: done[0] / total)
     files: dict[str, Future[StoredFile]] = {}
-    # One thread encodes a stretch while DuckDB makes the next.
+    most_waiting = min(MOST_WAITING_BYTES, db.memory // 20)
+    # One thread encodes while DuckDB makes the next stretches, and another syncs and hashes the files that are whole.
     with ThreadPoolExecutor(1) as encoder, ThreadPoolExecutor(1) as finisher:
+        waiting: deque[tuple[Future[None], int]] = deque()
         for name, stretches in queries.items():
-            file, written = _TableFile(folder / f"{name}.parquet"), None
+            file, added = _TableFile(folder / f"{name}.parquet"), []
             for stretch in stretches:
-                rows = db.arrow(stretch)
-                if written:
-                    written.result()
-                written = encoder.submit(file.add, rows)
+                rows = _rows_of(db, stretch, matching)
+                while waiting and sum(size for _, size in waiting) + rows.nbytes > most_waiting:
+                    waiting.popleft()[0].result()
+                added.append(encoder.submit(file.add, rows))
+                waiting.append((added[-1], rows.nbytes))
                 done[0] += 1
-            if written:
-                written.result()
-            files[file.path.name] = finisher.submit(file.finish)
+            files[file.path.name] = finisher.submit(file.finish, added)
         return {name: future.result() for name, future in files.items()}
 
 

@@ -8,7 +8,8 @@ with spellings as (
         unnest({{ kinds | list | literal }}) as name,
         unnest({{ kinds.values() | list | literal }}) as kind,
         unnest([{% for name in kinds %}trim(given.{{ name | identifier }}::varchar){{ ", " if not loop.last }}{% endfor %}]) as item
-    from ({{ rows }}) as given
+    -- Most columns have few values, and so do their combinations.
+    from (select distinct {{ kinds | map("identifier") | join(", ") }} from ({{ rows }}) as every_row) as given
 ),
 
 readings as (

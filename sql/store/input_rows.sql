@@ -1,20 +1,12 @@
 -- input_rows: a stretch of an input table as a folder holds it: our columns, then a run's results, then the user's
--- columns.
+-- columns. Detections come in any order, and without their results.
 -- Grain: that of the table.
 -- Reads: an input table, its results, and the views of the user's columns
-{% from "macros/verdicts.jinja" import detection_verdict %}
 {% set key = schema.KEY_COLUMNS[kind] %}
 {% set file_row = {"images": "image_id", "classes": "label"}.get(kind) or schema.FILE_ROW_COLUMNS.get(kind, key) %}
 select
     given.{{ data.stored_columns(kind) | join(", given.") }}
-{% if matching and kind == "detections" %}
-    , ({{ detection_verdict(matching.primary_lanes) }})::enum('tp', 'fp', 'ignored') as verdict
-    , coalesce(results.reason::reason, {{ "unverified class" | reason }}) as reason
-    , results.box_id, results.overlap, results.nearest_box_id, results.nearest_overlap
-    {% for name in ("hit_lanes", "miss_lanes", "reached_lanes") %}
-    , coalesce(results.{{ name }}, 0)::{{ matching.lanes_type }} as {{ name }}
-    {% endfor %}
-{% elif matching and kind in ("images", "classes") %}
+{% if is_run and kind in ("images", "classes") %}
     , results.exclusion is null as is_evaluated
 {% endif %}
 {% for view, names in joins.items() %}
@@ -23,15 +15,17 @@ select
     {% endfor %}
 {% endfor %}
 from input_{{ kind }} as given
-{% if matching and kind in ("detections", "images", "classes") %}
-left join (
-    from {{ "verdicts" if kind == "detections" else "scope_" ~ kind }} where {{ key }} between {{ first }} and {{ last }}
-) as results using ({{ key }})
+{% if is_run and kind in ("images", "classes") %}
+left join scope_{{ kind }} as results using ({{ key }})
 {% endif %}
 {% for view in joins %}
 left join (
     from {{ view }}{{ " where source_row between %d and %d" % (first, last) if kind in schema.ROW_COLUMNS and file_row not in data.table(kind).columns }}
 ) as {{ view }} on given.{{ file_row }} = {{ view }}.source_row
 {% endfor %}
-where given.{{ key }} between {{ first }} and {{ last }}{{ " and given.scan_key between %d and %d" % (first - 1, last) if kind == "detections" }}
+where given.{{ key }} between {{ first }} and {{ last }}
+{% if kind == "detections" %}
+    and given.scan_key between {{ first - 1 }} and {{ last }}
+{% else %}
 order by given.{{ key }}{{ ", given.ancestor_key" if kind == "ancestors" }}
+{% endif %}

@@ -121,9 +121,11 @@ def test_so_do_the_steps_of_the_questions(checked, tmp_path, monkeypatch):
     clips = oidsql.evaluate(**street(80, frames=4, fades=lambda image, _: image["night"]))
     assert clips.find().num_rows
     run.losses(by="reason"), oidsql.rank([run], cluster_by="camera")
-    monkeypatch.setattr(passes, "PASS_ROWS", run.counts["tp"])
+    monkeypatch.setattr(passes, "PASS_ROWS", run.counts["fp"] // 3)
     oidsql.open(run.path).errors()
-    assert {name for name in TEMPLATES if name.startswith(("questions/", "search/", "rank/one"))} - checked - NESTED == set()
+    assert {
+        name for name in TEMPLATES if name.startswith(("questions/", "search/", "rank/one"))
+    } - checked - NESTED == set()
 
 
 @pytest.mark.parametrize("case", ["oid-random-ties", "omnilabel-random"])

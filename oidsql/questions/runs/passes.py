@@ -14,14 +14,13 @@ from pathlib import Path
 
 from oidsql.engine import outputs
 from oidsql.engine.database import Database
-from oidsql.engine.partitions import shares
+from oidsql.engine.partitions import PartSpans, shares
 from oidsql.engine.relations import AllRows, between, parquet
 from oidsql.engine.scratch import Scratch
 from oidsql.engine.step import Step
 from oidsql.engine.workers import Budget, side_by_side
 from oidsql.model.value import Value
 from oidsql.questions.runs.views import Ranked, Stage, TypedErrors
-from oidsql.scoring.plan import TaskSpans
 from oidsql.scoring.ranking import Ranking
 from oidsql.store.folder import Folder
 
@@ -193,7 +192,7 @@ class Passes:
         )
         tasks = [
             (step.replace(images=between(name, "part", part, part), detections=(first, last)), 0.0)
-            for part, first, last, *_ in db.values(TaskSpans(name))
+            for part, first, last, *_ in db.values(PartSpans(name))
         ]
         try:
             return side_by_side(db, self._write, tasks, self.workers)
