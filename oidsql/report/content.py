@@ -15,9 +15,9 @@ from oidsql.engine.step import Chosen, Step
 from oidsql.model.results import Row
 from oidsql.questions.losses import Losses
 from oidsql.questions.runs import intervals
-from oidsql.questions.runs.measure import measure_of
 from oidsql.questions.runs.session import Session
 from oidsql.questions.runs.slices import Selection
+from oidsql.questions.runs.views import KeyedLosses, RowAccounts
 from oidsql.questions.search.axes import axes_of
 from oidsql.questions.search.findings import search
 from oidsql.report import charts, run_tables
@@ -32,18 +32,15 @@ STAGE = "Making the report"
 Job = Callable[[Session], dict[str, Any]]
 
 
-class LossSums(Step, frozen=True):
-    template = "report/loss_sums"
+class WorstImages(Step, frozen=True):
+    template = "report/worst_images"
     losses: Step
-    key: str
-    most: int | None = None
+    most: int
 
 
 def _losses(session: Session, worst_images: int) -> dict[str, Any]:
-    """One ranking serves both the reasons and the images."""
-    kept = session.kept(Losses(by=("reason", "image_id")).step(session))
-    by_reason, worst = (session.rows(LossSums(kept, *asked)) for asked in (["reason"], ["image_id", worst_images]))
-    session.drop([kept])
+    by_reason = session.rows(Losses(by=("reason",)).step(session))
+    worst = session.rows(WorstImages(KeyedLosses.of(session.protocol, session.data).losses, worst_images))
     return {"losses": run_tables.losses(session.results.headline_name, by_reason), "worst": worst}
 
 
@@ -91,15 +88,6 @@ def _figures_with_intervals(session: Session) -> list[str]:
     return list(dict.fromkeys(names))[:FIGURES_WITH_INTERVALS]
 
 
-def _thresholds_of(session: Session, figures: list[str]) -> list[int]:
-    """Of those figures that are the first one at a single threshold, such as AP50. Its ranking serves them too."""
-    first, others = (
-        measure_of(session.protocol).ranking,
-        (measure_of(session.protocol, name).ranking for name in figures),
-    )
-    return [one.threshold for one in others if one.threshold is not None and one.replace(threshold=None) == first]
-
-
 def _first_screen(session: Session, config: Config, figures: list[str]) -> list[Job]:
     scoring, wanted, jobs = session.protocol.scoring, config.sections, list[Job]()
     if session.results.headline is not None:
@@ -139,12 +127,13 @@ def gather(
     """The parts of the chosen sections, by name. A summary that `is_short` has few of them."""
     found: dict[str, Any] = {"class rows": session.rows(AllRows("class_metrics"))}
     figures = _figures_with_intervals(session) * (config.intervals and not is_short)
+    whole = RowAccounts.of(session.protocol, session.data, None).for_a_report(figures)
     jobs = _first_screen(session, config, figures)
     jobs += [] if is_short else _sections(session, config, found["class rows"])
     slices = slice_specs(session, config.in_short() if is_short else config) if "slices" in config.sections else None
     specs = slices.specs if slices else []
     jobs += [_named(f"slice {place}", partial(run_tables.slice_table, spec=spec)) for place, spec in enumerate(specs)]
-    with session.passes.sharing(_thresholds_of(session, figures)), ThreadPoolExecutor(session.parallel_queries) as pool:
+    with session.passes.sharing(whole), ThreadPoolExecutor(session.parallel_queries) as pool:
         futures = [pool.submit(lambda job: job(session.sibling()), job) for job in jobs]
         progress.stage(STAGE, lambda: sum(future.done() for future in futures) / (len(futures) + 1))
         try:

@@ -184,6 +184,7 @@ def calibration(session: Session) -> Table:
 
 
 def statistics(session: Session) -> list[Table]:
+    session.materialise("image_statistics")
     titles = {"images": "Images", "instances": "Instances", "crowds": "Crowds and groups", "classes": "Classes"}
     titles |= {"instances_per_image": "Instances an image", "classes_per_image": "Classes an image"}
     whole = asked(

@@ -24,6 +24,9 @@ class Ranking(Value, frozen=True):
     is_accounted: bool = False
     # Of several thresholds, the positions of those whose own influences are wanted too.
     also_at: Sequence[int] = ()
+    # Whether it also gives its skeleton, or has one in place of its entries. See `sql/rank/in_passes.jinja`.
+    gives_skeleton: bool = False
+    is_on_skeleton: bool = False
 
     @property
     def first_threshold(self) -> int:
@@ -42,6 +45,11 @@ class Ranking(Value, frozen=True):
     def sums_plain_rows(self) -> bool:
         """Otherwise they are counted by the rows' numbers, which is faster."""
         return len(self.ranges) > 1
+
+    @property
+    def plain_count(self) -> str:
+        """With one range, the SQL of the number of plain rows so far."""
+        return "place - stretch" + " + coalesce(plain_above, 0)" * self.is_on_skeleton
 
     @property
     def lanes(self) -> int:

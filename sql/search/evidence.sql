@@ -1,31 +1,24 @@
 -- evidence: whether one slice is weak, with clusters as the units, and outside the slices that are `explained` already.
--- Each slice is given as the bits of its conditions.
+-- Each slice is given as its conditions.
 -- Grain: one row.
--- Reads: the marked rows
-{% from "macros/search.jinja" import fall, on_grid, shortfall %}
+-- Reads: the coded images, classes and rows, and any means of the classes
+{% from "macros/search.jinja" import fall, meets, on_grid, shortfall, with_read_codes %}
 {% from "macros/statistics.jinja" import normal_tail %}
 {% from "macros/sums.jinja" import fine_sum %}
-{% macro meets(bits) %}marks & {{ bits }} = {{ bits }}{% endmacro %}
 {% set compared = [slice] + wider %}
-with unexplained as not materialized (
-    select * from ({{ rows }}) as marked where true{% for bits in explained %} and not ({{ meets(bits) }}){% endfor +%}
-),
-
-by_cluster as materialized (
+with by_cluster as materialized (
     select
-{% for bits in compared %}
-        coalesce(sum({{ value }}{{ " - " ~ on_grid("usual * weight") if centres_again }}) filter (where {{ meets(bits) }}), 0) as effect_{{ loop.index0 }},
-        coalesce(sum(weight) filter (where {{ meets(bits) }}), 0) as weight_{{ loop.index0 }},
+{% for conditions in compared %}
+        sum(if({{ meets(conditions) }}, {{ value }}{{ " - " ~ on_grid("usual * weight") if means }}, 0)) as effect_{{ loop.index0 }},
+        sum(if({{ meets(conditions) }}, weight, 0)) as weight_{{ loop.index0 }},
 {% endfor %}
-        max(widening) as widening
-    from unexplained
-{% if centres_again %}
-    -- Beside a weak slice, the rest of its class looks strong.
-    inner join (
-        select class_key, coalesce(sum({{ value }}) / nullif(sum(weight), 0), 0) as usual from unexplained group by class_key
-    ) as classes using (class_key)
+        {{ "max(widening)" if has_clusters else 1 }} as widening
+    from {{ with_read_codes(rows, images, classes, (compared + explained) | sum(start=[]), has_clusters) }}
+{% if means %}
+    inner join ({{ means }}) as means using (class_key)
 {% endif %}
-    group by cluster
+    where true{% for conditions in explained %} and not {{ meets(conditions) }}{% endfor +%}
+    group by {{ "cluster" if has_clusters else "image_key" }}
 ),
 
 {% for _ in compared %}

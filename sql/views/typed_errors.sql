@@ -1,6 +1,6 @@
 -- typed_errors: Each false positive with its TIDE type and the box that it points at, by key.
 -- Grain: one row per `detection_id`.
--- Reads: `placed_detections`, `placed_boxes`
+-- Reads: `placed_detections`, `placed_objects`, `stored_boxes`
 -- Access: internal, needs overlaps
 {% from "geometry/box/shape.jinja" import may_intersect %}
 {% from "macros/closeness.jinja" import closeness, closest_box, closest_overlap %}
@@ -18,9 +18,9 @@ with suspects as not materialized (
 ),
 
 counted as materialized (
-    select object_id, box_id, image_key, class_key, {{ (schema.BOUNDS + geometry.measured_columns("objects")) | join(", ") }}
-    from placed_boxes
-    where counted_lanes & {{ protocol.matching.primary_lanes }} != 0{{ in_pass }}
+    select object_id, box_id, image_key, boxes.class_key, {{ (schema.BOUNDS + geometry.measured_columns("objects")) | join(", ") }}
+    from (select box_id, object_row, class_key from stored_boxes where counted_lanes & {{ protocol.matching.primary_lanes }} != 0{{ in_pass }}) as boxes
+    inner join (select * from placed_objects where true{{ in_pass }}) as objects using (object_row)
 ),
 
 -- An object is one thing whatever its labels, so none of them can be a class error. Its first box stands for it.

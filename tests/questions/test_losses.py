@@ -92,7 +92,7 @@ def assert_derivatives(run, selection, figure, *, is_normalized=False):
     session = run.tables()
     division = divide(session, selection)
     entries = session.rows(
-        Ledger(division, session.protocol, session.data, division.measure(session, is_accounted=True))
+        Ledger(session.protocol, session.data, division.measure(session, is_accounted=True), division)
     )
     images = dict(rows(run, "select image_key, image_id from stored_images"))
     even, step, kinks = dict.fromkeys(images.values(), 1.0), 1e-6, 0

@@ -78,7 +78,7 @@ def with_intervals(
 ) -> NamedRows:
     division = divide(session, selection)
     measure = division.measure(session, with_overall=with_overall, is_accounted=True)
-    ledger = Ledgers(Ledger(division, session.protocol, session.data, measure))
+    ledger = Ledgers(Ledger(session.protocol, session.data, measure, division))
     # A mean over thresholds from loose to strict has about two thirds of the variance of a hit or a miss.
     lone_trials = 1.5 if measure.ranking.width >= 5 else 1.0
     return NamedRows(
@@ -114,7 +114,7 @@ def side_by_side(
         measure = division.measure(
             session, with_overall=with_overall, is_accounted=evidence.intervals, normalizes=False
         )
-        step = Ledger(division, session.protocol, session.data, measure)
+        step = Ledger(session.protocol, session.data, measure, division)
         keys = ["image_key", "class_key", "row_class"]
         return first.spooled(step) if session is first else first.taken_from(session, step, keys)
 

@@ -20,7 +20,7 @@ from oidsql.engine.scratch import Scratch
 from oidsql.engine.step import Step
 from oidsql.engine.workers import Budget, side_by_side
 from oidsql.model.value import Value
-from oidsql.questions.runs.views import Ranked, Stage, TypedErrors
+from oidsql.questions.runs.views import Measured, Ranked, RowAccounts, Stage, TypedErrors
 from oidsql.scoring.ranking import Ranking
 from oidsql.store.folder import Folder
 
@@ -57,8 +57,12 @@ class Size(Value, frozen=True):
     def __add__(self, other: Size) -> Size:
         return Size(self.hits + other.hits, self.entries + other.entries)
 
+    def ranked(self, ranking: Ranking) -> int:
+        """On a skeleton, a hit may have a second row for the thresholds at which it is false."""
+        return self.hits * min(ranking.width, 2) if ranking.is_on_skeleton else self.entries
+
     def bytes(self, ranking: Ranking) -> float:
-        return self.entries * BYTES_PER_ENTRY + self.hits * len(ranking.ranges) * ranking.bytes_per_hit
+        return self.ranked(ranking) * BYTES_PER_ENTRY + self.hits * len(ranking.ranges) * ranking.bytes_per_hit
 
 
 class Passes:
@@ -71,9 +75,9 @@ class Passes:
         # The other half is for what the passes read and write, and for other queries.
         self.memory = db.memory / 2
         self.budget = Budget(self.memory, self.workers)
-        # While `sharing`: the files of each ranking of the whole run, and the thresholds that it also accounts for.
-        self._shared: dict[object, list[Path]] | None = None
-        self._also_at: Sequence[int] = ()
+        # While `sharing`: the accounts of the whole run, and their files once they are needed.
+        self._whole: RowAccounts | None = None
+        self._whole_files: list[Path] = []
         self._sharing = threading.Lock()
 
     @property
@@ -91,35 +95,42 @@ class Passes:
         if isinstance(step, TypedErrors):
             return self._passes(self.folder.dataset.detections.rows, BYTES_PER_DETECTION)
         if isinstance(step, Ranked) and step.ranked_by().protocol.scoring.ranks and self.whole.entries:
-            return self._passes(self.whole.entries, self.whole.bytes(step.ranked_by()) / self.whole.entries)
+            entries = max(self.whole.ranked(step.ranked_by()), 1)
+            return self._passes(entries, self.whole.bytes(step.ranked_by()) / entries)
         return 1
 
     def splits(self, step: Step) -> bool:
         return self._count(step) > 1 or any(map(self.splits, step.nested().values()))
 
     @contextmanager
-    def sharing(self, also_at: Sequence[int] = ()) -> Iterator[None]:
-        """Questions in the block account for the whole run once. At the thresholds `also_at`, that serves too."""
-        if self._shared is not None:
+    def sharing(self, whole: RowAccounts) -> Iterator[None]:
+        """Questions in the block draw on these accounts where they can. Within another such block, it does nothing."""
+        if self._whole or not (whole.protocol.scoring.ranks and whole.ranked_by().is_accounted):
             yield
             return
-        shared: dict[object, list[Path]] = {}
-        self._shared, self._also_at = shared, also_at
+        self._whole = whole
         try:
             yield
         finally:
-            self._shared = None
-            remove([path for files in shared.values() for path in files])
+            remove(self._whole_files)
+            self._whole, self._whole_files = None, []
+
+    def _ranked_once(self, db: Database, whole: RowAccounts) -> str:
+        with self._sharing:
+            self._whole_files = self._whole_files or self._ranked(db, whole)
+        return parquet(self._whole_files)
 
     def fitted(self, db: Database, step: Step, written: list[Path]) -> Step:
         """A step with the same rows, whose heavy parts are done. `written` gets the files that it alone reads."""
-        if isinstance(step, Ranked) and (stage := self._shared_stage(db, step)):
-            return step.replace(stage=stage)
+        if (whole := self._whole) and isinstance(step, Measured):
+            step = drawing = step.drawing_on(whole, lambda: self._ranked_once(db, whole)) or step
+            if drawing.stage.ranked:
+                return step
         if self._count(step) == 1:
             return step.replace(**{name: self.fitted(db, inner, written) for name, inner in step.nested().items()})
         written += (files := self._ranked(db, step) if isinstance(step, Ranked) else self._typed(db, step))
         if isinstance(step, Ranked) and not step.adds_up_shares:
-            return step.replace(stage=Stage(ranked=parquet(files)))
+            return step.at(ranked=parquet(files))
         return AllRows(parquet(files))
 
     def in_files(self, db: Database, step: Step) -> Step:
@@ -139,17 +150,6 @@ class Passes:
             db.copy(step, path := self.scratch.file(".parquet"))
         return path
 
-    def _shared_stage(self, db: Database, step: Ranked) -> Stage | None:
-        if self._shared is None or (whole := step.of_whole_run(self._also_at)) is None:
-            return None
-        with self._sharing:
-            if (
-                key := repr((whole.ranked_by(), whole.measure.ranks_pool, whole.measure.ranks_classes))
-            ) not in self._shared:
-                self._shared[key] = self._ranked(db, whole)
-        has_more_thresholds = step.ranked_by().threshold != whole.ranked_by().threshold
-        return Stage(ranked=parquet(self._shared[key]), has_more_thresholds=has_more_thresholds)
-
     def _buckets(self, db: Database, ranking: Ranking, count: int) -> tuple[list[int], list[Size]]:
         """The bucket of the pool and of each class, and the size of each bucket. Only a lone class can be too large."""
         counted = db.rows(AllRows(self.folder.scan("class_metrics")))
@@ -164,17 +164,15 @@ class Passes:
 
     def _ranked(self, db: Database, step: Ranked) -> list[Path]:
         if (count := self._count(step)) == 1:
-            return [self._write(db, step.replace(stage=Stage(gives="ranked")))]
+            return [self._write(db, step.at(gives="ranked"))]
         ranking, tasks = step.ranked_by(), list[tuple[Step, float]]()
         buckets, sizes = self._buckets(db, ranking, count)
-        split = outputs.split(db, "to_rank", step.replace(stage=Stage(gives="to_rank", buckets=buckets)), "bucket")
+        split = outputs.split(db, "to_rank", step.at(gives="to_rank", buckets=buckets), "bucket")
         # A bucket's targets are under -1 less its number. Where none has any, one pass still gives the columns.
         for bucket in [bucket for bucket in range(len(sizes)) if split.of(-1 - bucket)] or [1]:
             entries, targets = (outputs.relation_of([split], value) for value in (bucket, -1 - bucket))
             if step.adds_up_shares:
-                tasks.append(
-                    (step.replace(stage=Stage(entries=entries, targets=targets)), sizes[bucket].bytes(ranking))
-                )
+                tasks.append((step.at(entries=entries, targets=targets), sizes[bucket].bytes(ranking)))
                 continue
             # The ranges of a bucket that is too large are ranked a few at a time.
             at_once = math.ceil(len(ranking.ranges) / math.ceil((sizes[bucket].bytes(ranking) + 1) / self.memory))

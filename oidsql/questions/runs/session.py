@@ -23,7 +23,7 @@ from oidsql.model.protocol import Protocol
 from oidsql.model.results import Results, Row
 from oidsql.questions.runs.catalog import CatalogEntry, public_views, view_named
 from oidsql.questions.runs.passes import BYTES_PER_DETECTION, Passes, remove
-from oidsql.questions.runs.views import OtherRows, StoredColumns, View, definition
+from oidsql.questions.runs.views import OtherRows, RowAccounts, StoredColumns, View, definition
 from oidsql.scoring.declarations import stored_protocol, stored_results
 from oidsql.store.folder import Folder
 
@@ -61,6 +61,7 @@ class Session:
         self.joins: dict[str, list[str]] = {}
         # Each relation that was made, and whether what it reads in passes was computed too.
         self._made: dict[str, bool] = {}
+        self._materialised: set[str] = set()
         self._making = threading.RLock()
         self._remembered: dict[object, Any] = {}
 
@@ -118,6 +119,7 @@ class Session:
     def join(self, table: str, columns: list[str]) -> None:
         self.joins[table] = columns
         self._made.clear()
+        self._materialised.clear()
 
     def _stored(self, table: str, *, is_wide: bool) -> StoredColumns:
         """Only `wide_*` has the user's columns, whose names could otherwise shadow those in our own queries."""
@@ -153,10 +155,9 @@ class Session:
 
     def materialise(self, name: str) -> None:
         """Compute a view once, for several queries that read it."""
-        with self.prepared(AllRows(name)) as rows:
-            if not self.passes.splits(self.definition(name)):  # Otherwise it is in working files already.
-                self.db.table(table := self.db.unique(name), rows, shared=True)
-                self.db.view(name, AllRows(table), shared=True)
+        if name not in self._materialised and not self.passes.splits(self.definition(name)):  # That leaves files too.
+            self.db.view(name, self.spooled(AllRows(name)), shared=True)
+            self._materialised.add(name)
 
     @contextmanager
     def prepared(self, query: Query, *, computes: bool = True) -> Iterator[str]:
@@ -252,9 +253,9 @@ def on_each(sessions: Sequence[Session], work: Callable[[Session], Result]) -> l
 
 
 @contextmanager
-def sharing(sessions: Sequence[Session]) -> Iterator[None]:
-    """Questions in the block account for each whole run once."""
+def sharing(sessions: Sequence[Session], figure: str | None = None) -> Iterator[None]:
+    """Questions in the block account for the figure of each whole run once."""
     with ExitStack() as stack:
         for session in sessions:
-            stack.enter_context(session.passes.sharing())
+            stack.enter_context(session.passes.sharing(RowAccounts.of(session.protocol, session.data, figure)))
         yield

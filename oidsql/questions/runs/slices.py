@@ -16,8 +16,7 @@ from oidsql.model.value import Value
 from oidsql.questions.runs.expressions import OF_DETECTION, OF_IMAGE, Expressions, Part, Separated
 from oidsql.questions.runs.measure import Measure, measure_of
 from oidsql.questions.runs.session import Session
-from oidsql.questions.runs.views import Ranked, RowAccounts
-from oidsql.scoring.ranking import Ranking
+from oidsql.questions.runs.views import Measured
 
 # An expression such as `area < pixel_area / 2` is tried on each pair of the values that its two sides take, up to
 # this many pairs, or for any number if one side has few values.
@@ -73,19 +72,18 @@ class PartValues(Step, frozen=True):
     uses: Collection[str]
 
 
-class SliceRows(Ranked, frozen=True):
+class SliceRows(Measured, frozen=True):
     template = "questions/slice"
     slice: "Division"
-    protocol: Protocol
-    data: Dataset
-    measure: Measure
 
-    def ranked_by(self) -> Ranking:
-        return self.measure.ranking
+    @property
+    def has_all_boxes(self) -> bool:
+        return not self.slice.selection.has_expressions
 
-    def of_whole_run(self, also_at: Sequence[int]) -> RowAccounts | None:
-        is_whole = not self.slice.selection.has_expressions
-        return RowAccounts(self.protocol, self.data, self.measure).of_whole_run(also_at) if is_whole else None
+    @property
+    def has_all_misses(self) -> bool:
+        terms = (*self.slice.terms, *self.slice.conditions)
+        return not (self.slice.of_detection.known or any(term.is_shared for term in terms))
 
 
 class SliceDigest(Step, frozen=True):
@@ -118,7 +116,7 @@ class Division(Value, frozen=True):
         return [*(term.name for term in self.terms), *(("label", "name") if self.selection.per_class else ())]
 
     def step(self, session: Session) -> SliceRows:
-        return SliceRows(self, session.protocol, session.data, self.measure(session))
+        return SliceRows(session.protocol, session.data, self.measure(session), self)
 
     def measure(
         self, session: Session, *, with_overall: bool = False, is_accounted: bool = False, normalizes: bool = True

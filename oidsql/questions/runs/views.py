@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from oidsql.engine.step import Step
 from oidsql.model.dataset import Dataset
@@ -28,6 +28,8 @@ class Stage(Value, frozen=True):
     ranked: str = ""
     # Whether those are of all thresholds, where the question is of one.
     has_more_thresholds: bool = False
+    # The ranked rows of the whole run, where the question's ranking `is_on_skeleton`.
+    skeleton: str = ""
 
 
 class Ranked(Step, frozen=True, kw_only=True):
@@ -40,9 +42,8 @@ class Ranked(Step, frozen=True, kw_only=True):
     def ranked_by(self) -> Ranking:
         raise NotImplementedError
 
-    def of_whole_run(self, also_at: Sequence[int]) -> RowAccounts | None:
-        """If it accounts for the whole run, a step that ranks the same rows, and is equal for all such questions."""
-        return None
+    def at(self, **stage: object) -> Self:
+        return self.replace(stage=self.stage.replace(**stage))
 
 
 class StoredColumns(Step, frozen=True):
@@ -109,29 +110,60 @@ class ErrorCosts(Ranked, frozen=True):
         return self.ranking
 
 
-class RowAccounts(Ranked, frozen=True):
-    template = "questions/row_accounts"
+class Measured(Ranked, frozen=True):
+    """A step that includes `questions/group_scores.jinja`, or the file that takes its place."""
+
     protocol: Protocol
     data: Dataset
     measure: Measure
+
+    def ranked_by(self) -> Ranking:
+        return self.measure.ranking
+
+    @property
+    def has_all_boxes(self) -> bool:
+        """Whether they are in one group."""
+        return True
+
+    @property
+    def has_all_misses(self) -> bool:
+        """Whether each group has every false positive."""
+        return True
+
+    def drawing_on(self, whole: RowAccounts, ranked: Callable[[], str]) -> Measured | None:
+        """The same question from the `ranked` rows of the whole run, if those serve it."""
+        own, given = self.ranked_by(), whole.ranked_by()
+        curves = [(step.measure.ranks_pool, step.measure.ranks_classes) for step in (self, whole)]
+        if curves[0] != curves[1] or list(own.ranges) != list(given.ranges) or not self.has_all_misses:
+            return None
+        if own.is_accounted:
+            is_served = (
+                self.has_all_boxes and not self.adds_up_shares and own.threshold in (given.threshold, *given.also_at)
+            )
+            stage = Stage(has_more_thresholds=own.threshold != given.threshold)
+            return self.replace(stage=stage.replace(ranked=ranked())) if is_served else None
+        if given.gives_skeleton and given.threshold in (None, own.threshold):
+            measure = self.measure.replace(ranking=own.replace(is_on_skeleton=True))
+            return self.replace(stage=Stage(skeleton=ranked()), measure=measure)
+        return None
+
+
+class RowAccounts(Measured, frozen=True):
+    template = "questions/row_accounts"
 
     @classmethod
     def of(cls, protocol: Protocol, data: Dataset, figure: str | None) -> RowAccounts:
         return cls(protocol, data, measure_of(protocol, figure, is_accounted=True))
 
-    def ranked_by(self) -> Ranking:
-        return self.measure.ranking
-
-    def of_whole_run(self, also_at: Sequence[int]) -> RowAccounts | None:
-        ranking = self.ranked_by()
-        if self.adds_up_shares or not (ranking.is_accounted and self.protocol.scoring.ranks):
-            return None
-        if also_at and ranking.threshold in (None, *also_at):
-            ranking = ranking.replace(threshold=None, also_at=also_at)
-        return RowAccounts(self.protocol, self.data, self.measure.replace(ranking=ranking))
+    def for_a_report(self, figures: Sequence[str]) -> RowAccounts:
+        """It also serves those of the figures that are its own at one threshold, such as AP50; and slices by box."""
+        own, others = self.ranked_by(), (measure_of(self.protocol, name, is_accounted=True).ranking for name in figures)
+        also_at = [one.threshold for one in others if one.threshold is not None and one.replace(threshold=None) == own]
+        ranking = own.replace(also_at=also_at, gives_skeleton=len(own.ranges) == 1 and not self.measure.ranks_pool)
+        return self.replace(measure=self.measure.replace(ranking=ranking))
 
 
-class CurvePoints(RowAccounts, frozen=True):
+class CurvePoints(Measured, frozen=True):
     """Each curve's points stand alone, so the buckets' rows are simply put together."""
 
     template = "views/curve_points"
@@ -174,7 +206,7 @@ class OverSelection(Step, frozen=True):
         return f"views/{self.name}"
 
 
-class DrawnCurves(RowAccounts, frozen=True):
+class DrawnCurves(Measured, frozen=True):
     """The rows of `curves_of` for the whole run."""
 
     template = "views/curves_of"

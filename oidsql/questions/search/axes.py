@@ -198,6 +198,8 @@ def axes_of(session: Session, by: Sequence[str], *, is_change: bool = False) -> 
         columns = [*(column for column in columns[:1] if column.text not in [item.text for item in given]), *given]
     if not session.protocol.geometry.has_place:
         uses = [name for name in uses if name != "overlaps"]
+    if "overlaps" in uses:
+        session.materialise("object_overlaps")
 
     def skip(column: Column, reason: str) -> None:
         if not column.is_ours:

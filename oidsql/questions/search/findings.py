@@ -21,7 +21,7 @@ from oidsql.questions.search.axes import Axes, Axis, Condition
 LEVEL = 0.05
 # In a pair, an axis has at most this many bands.
 PAIRED_BANDS = 5
-# The conditions of the slices that are tested are the bits of one number.
+# The most conditions among all the slices that are tested.
 MOST_CONDITIONS = 62
 # Each family keeps a hash table on each thread.
 BYTES_PER_FAMILY, MOST_FAMILIES_AT_ONCE = 6_000_000, 150
@@ -116,27 +116,30 @@ class Candidates(OverCodes, frozen=True):
     most_of_pair: int = 2
 
 
-class MarkedRows(OverCodes, frozen=True):
-    template = "search/marked_rows"
-    conditions: Sequence[Condition]
-
-
-class SliceTotals(Step, frozen=True):
-    template = "search/slice_totals"
-    rows: Step
+class OverRows(OverCodes, frozen=True):
     # The column of influences.
     value: str
-    slice: int
+
+
+class SliceTotals(OverRows, frozen=True):
+    template = "search/slice_totals"
+    slice: list[Condition]
     is_by_image: bool
+
+
+class ClassMeans(OverRows, frozen=True):
+    template = "search/class_means"
+    explained: list[list[Condition]]
 
 
 class Evidence(SliceTotals, frozen=True):
     template = "search/evidence"
-    wider: list[int]
-    explained: Sequence[int]
+    wider: list[list[Condition]]
+    explained: list[list[Condition]]
+    means: Step | None
     tests: int
     is_change: bool
-    centres_again: bool
+    has_clusters: bool
     fewest: int = FEWEST_TO_TEST
 
 
@@ -152,7 +155,7 @@ def _families(axes: Axes, *, tells_classes: bool) -> list[Family]:
 
 
 def _screened(
-    session: Session, codes: list[Step], families: list[Family], *, has_class_axes: bool, is_change: bool
+    session: Session, codes: OverCodes, families: list[Family], *, has_class_axes: bool, is_change: bool
 ) -> list[Row]:
     pairs, at_once = (
         sum(family.is_pair for family in families),
@@ -160,7 +163,16 @@ def _screened(
     )
     of_images = [place for place, family in enumerate(families) if family.units == "by_image"]
     step = Candidates(
-        codes[0], codes[1], codes[2], [], 0, len(families) - pairs, pairs, of_images, has_class_axes, is_change
+        codes.images,
+        codes.classes,
+        codes.rows,
+        [],
+        0,
+        len(families) - pairs,
+        pairs,
+        of_images,
+        has_class_axes,
+        is_change,
     )
     size = min(max(at_once, 1), MOST_FAMILIES_AT_ONCE)
     return [
@@ -170,8 +182,8 @@ def _screened(
     ]
 
 
-def _shortlist(families: list[Family], candidates: list[Row]) -> tuple[list[Condition], list[Row]]:
-    """As many candidates as their conditions allow, single ones first; each with the `bits` of its conditions."""
+def _shortlist(families: list[Family], candidates: list[Row]) -> list[Row]:
+    """As many candidates as their conditions allow, single ones first."""
     conditions: list[Condition] = []
     chosen = []
     for row in sorted(candidates, key=lambda row: (families[row["family"]].is_pair, -row["fit"])):
@@ -179,12 +191,8 @@ def _shortlist(families: list[Family], candidates: list[Row]) -> tuple[list[Cond
         new = [condition for condition in own if condition not in conditions]
         if len(conditions) + len(new) <= MOST_CONDITIONS:
             conditions += new
-            where = " and ".join(condition.text for condition in own)
-            chosen.append(
-                row
-                | {"where": where, "conditions": own, "bits": [1 << conditions.index(condition) for condition in own]}
-            )
-    return conditions, sorted(chosen, key=lambda row: -row["fit"])
+            chosen.append(row | {"where": " and ".join(condition.text for condition in own), "conditions": own})
+    return sorted(chosen, key=lambda row: -row["fit"])
 
 
 def _is_like(one: Row, other: Row) -> bool:
@@ -204,33 +212,30 @@ def _weakest_first(findings: list[Row], images: int) -> list[Row]:
 
     def place(row: Row) -> tuple[float, int, float]:
         wider = [
-            old for old in findings if len(old["bits"]) == 1 and any(map(old["conditions"][0].meets, row["conditions"]))
+            old
+            for old in findings
+            if len(old["conditions"]) == 1 and any(map(old["conditions"][0].meets, row["conditions"]))
         ]
-        return max(map(gap, [row, *wider] if len(row["bits"]) == 2 else [row])), len(row["bits"]), gap(row)
+        return max(map(gap, [row, *wider] if len(row["conditions"]) == 2 else [row])), len(row["conditions"]), gap(row)
 
     return sorted(findings, key=place)
 
 
 def _codes(
-    sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_by: str | None, held: Callable[[Step], Step]
-) -> list[Step]:
-    """Those of the images, of the classes and of the rows."""
+    sessions: Sequence[Session], axes: Axes, figure: str | None, clusters: Step | None, held: Callable[[Step], Step]
+) -> OverCodes:
     session, coded, later = sessions[0], [], None
-    with sharing(sessions):
+    with sharing(sessions, figure):
         for kind, made, own in (("box", "boxes", ("box", "geometry")), ("false", "misses", ("geometry",))):
             first, *others = (
                 Moves(f"search/{kind}_moves", run.data, RowAccounts.of(run.protocol, run.data, figure))
                 for run in sessions
             )
             later = held(session.taken_from(sessions[1], others[0], ["image_key", "class_key"])) if others else None
-            coded.append(
-                held(session.spooled(CodedMoves(f"search/coded_{made}", axes.of(*own), axes.uses, first, later)))
-            )
-    return [
-        held(session.kept(CodedImages(axes.of("images"), clusters_of(sessions, cluster_by), later))),
-        held(session.kept(CodedClasses(axes.of("classes")))),
-        CodedRows(*coded),
-    ]
+            step = CodedMoves(f"search/coded_{made}", axes.of(*own), axes.uses, first, later)
+            coded.append(held(session.spooled(step)))
+    images = held(session.kept(CodedImages(axes.of("images"), clusters, later)))
+    return OverCodes(images, held(session.kept(CodedClasses(axes.of("classes")))), CodedRows(*coded))
 
 
 def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_by: str | None) -> list[Row]:
@@ -246,29 +251,34 @@ def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_
             stack.callback(session.drop, [step])
             return step
 
-        codes = _codes(sessions, axes, figure, cluster_by, held)
+        codes = _codes(sessions, axes, figure, clusters := clusters_of(sessions, cluster_by), held)
         candidates = _screened(session, codes, families, has_class_axes=bool(axes.of("classes")), is_change=is_change)
-        conditions, shortlist = _shortlist(families, candidates)
-        if not shortlist:
-            return []
-        marked = held(session.spooled(MarkedRows(codes[0], codes[1], codes[2], conditions)))
         findings: list[Row] = []
-        for row in shortlist:
+        # For each column of influences, outside the findings so far.
+        means: dict[str, Step] = {}
+        for row in _shortlist(families, candidates):
             if any(_is_like(row, old) for old in findings):
                 continue
-            family = families[row["family"]]
-            step = Evidence(
-                marked,
-                value="own" if family.units == "by_box" else "influence",
-                slice=sum(row["bits"]),
-                wider=[0, *row["bits"] * family.is_pair],
-                explained=[sum(old["bits"]) for old in findings],
-                tests=row["tests"],
-                is_by_image=family.units == "by_image",
-                is_change=is_change,
-                centres_again=bool(findings) and not tells_classes,
+            family, explained = families[row["family"]], [old["conditions"] for old in findings]
+            rows, value = (
+                (codes.rows.nested()["boxes"], "own") if family.units == "by_box" else (codes.rows, "influence")
             )
-            if (tested := session.rows(step)[0])["p_value"] <= LEVEL:
-                found = session.rows(SliceTotals(marked, step.value, step.slice, step.is_by_image))[0]
-                findings += [row | tested | found] * (found["effect"] < 0)
+            over = codes.images, codes.classes, rows, value
+            if findings and not tells_classes and value not in means:
+                means[value] = held(session.kept(ClassMeans(*over, explained)))
+            totals = SliceTotals(*over, row["conditions"], is_by_image=family.units == "by_image")
+            evidence = Evidence(
+                **totals.fields(),
+                wider=[[], *([one] for one in row["conditions"] if family.is_pair)],
+                explained=explained,
+                means=means.get(value),
+                tests=row["tests"],
+                is_change=is_change,
+                has_clusters=clusters is not None,
+            )
+            if (tested := session.rows(evidence)[0])["p_value"] <= LEVEL and (found := session.rows(totals)[0])[
+                "effect"
+            ] < 0:
+                findings.append(row | tested | found)
+                means.clear()
     return _weakest_first(findings, session.folder.manifest.counts["images"])
