@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 Trace = Callable[[str], object]
 VERSION = duckdb.__version__
 SMALLEST_MEMORY_LIMIT = 100_000_000
+# Each thread holds blocks of every sort and hash table in a query, and those cannot spill.
+BYTES_PER_THREAD = 150_000_000
 # DuckDB's own default is 80% of the machine's memory; ours leaves half of it to other programs.
 DEFAULT_SHARE = 0.5 / 0.8
 LARGEST_IN_MEMORY = 2_500_000_000
@@ -138,7 +140,7 @@ class Database:
         )
         self.threads, self.memory = self._limits(resources.memory_limit)
         self.on_disk = (input_bytes or 0) > min(self.memory / 3, LARGEST_IN_MEMORY)
-        self.connection.execute(f"set memory_limit = '{self.memory}B'")
+        self.connection.execute(f"set memory_limit = '{self.memory}B'; set threads = {self.threads}")
         self._track_progress(is_wanted=False)
         # On a low guess of its rows, the planner would make an `asof` join a cross product.
         self.connection.execute("set global asof_loop_join_threshold = 0")
@@ -158,7 +160,8 @@ class Database:
             raise OidsqlError(f"--memory-limit is {given!r}. Write a size such as 400MB or 3GB.") from None
         if given is not None and memory < SMALLEST_MEMORY_LIMIT:
             raise OidsqlError(f"--memory-limit is {given}, but must be at least 100MB.")
-        return threads, int(memory * DEFAULT_SHARE) if given is None else memory
+        memory = int(memory * DEFAULT_SHARE) if given is None else memory
+        return max(min(threads, memory // BYTES_PER_THREAD), 1), memory
 
     def keep_to_one_thread(self) -> None:
         """Over a few rows, handing each statement to other threads takes a sixth of the time."""

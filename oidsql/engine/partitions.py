@@ -9,6 +9,7 @@ from oidsql.model.value import Value
 
 # Below this many rows, another task costs more to plan than it saves.
 SMALLEST_SHARE = 120_000
+MOST_WORKERS = 8
 
 
 class PartSpans(Step, frozen=True):

@@ -130,6 +130,8 @@ def gather(
     whole = RowAccounts.of(session.protocol, session.data, None).for_a_report(figures)
     jobs = _first_screen(session, config, figures)
     jobs += [] if is_short else _sections(session, config, found["class rows"])
+    if session.passes.is_large and "slices" in config.sections:
+        session.materialise("slice_boxes")
     slices = slice_specs(session, config.in_short() if is_short else config) if "slices" in config.sections else None
     specs = slices.specs if slices else []
     jobs += [_named(f"slice {place}", partial(run_tables.slice_table, spec=spec)) for place, spec in enumerate(specs)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from oidsql.engine import outputs
 from oidsql.engine.database import Database
-from oidsql.engine.partitions import PartSpans, shares
+from oidsql.engine.partitions import MOST_WORKERS, PartSpans, shares
 from oidsql.engine.relations import between
 from oidsql.engine.step import Step
 from oidsql.loading.fit import judges_strays
@@ -21,7 +21,6 @@ TASK_ROWS = 3_000_000
 # What a row needs while it is ranked.
 BYTES_PER_ROW = 250
 OBJECT_COST = 3
-MOST_WORKERS, BYTES_PER_WORKER = 8, 150_000_000
 # Scanning a table once for each task is cheap up to this many scans; past it, the table is split into files.
 MOST_SCANS = 6
 
@@ -87,7 +86,7 @@ class Plan(Value, frozen=True):
 def make_plan(db: Database, data: Dataset, protocol: Protocol, sample: float | None) -> Plan:
     """Store the `scope_*` tables, which assign every image and class to its task, and the `lineage` of the classes."""
     judging, row_bytes = protocol.judging, protocol.geometry.bytes_per_row
-    workers = 1 if db.trace else max(1, min(db.threads, MOST_WORKERS, db.memory // BYTES_PER_WORKER))
+    workers = 1 if db.trace else min(db.threads, MOST_WORKERS)
     rows = data.detections.rows + data.objects.rows * OBJECT_COST + data.labels.rows
     most = TASK_ROWS if row_bytes <= BYTES_PER_ROW else TASK_ROWS / 2 * BYTES_PER_ROW / row_bytes
     tasks = shares(rows, row_bytes, db.memory / 2, workers=workers, most_rows=most)

@@ -11,7 +11,7 @@ with of_boxes as materialized (
 )
 
 select
-    boxes.image_key, boxes.class_key, boxes.object_row, box_id, (boxes.verdict = 'missed')::integer as missed,
+    boxes.image_key, boxes.class_key, boxes.object_row, box_id, 1 as boxes, (boxes.verdict = 'missed')::integer as missed, 0 as missed_later,
     influence, influence - usual as own, weight, credit
 from of_boxes
 inner join (select curve, {{ exact_sum("influence", 56) }} / count(*) as usual from of_boxes group by curve) as curves using (curve)

@@ -12,7 +12,7 @@
 {% set is_pool = not (protocol.scoring.has_class_figures and protocol.scoring.pools_empty_classes) %}
 {% set curve = "0" if is_pool else "class_key + 1" %}
 with {{ kept_rows() }}typed as {{ "not " if is_large }}materialized (
-    select *, 1::bigint << (list_position({{ lanes | literal }}, error) - 1) as lane from {{ kept("typed_errors", "detection_id") }}
+    select *, case error{% for name in lanes %} when {{ name | literal }} then {{ 2 ** loop.index0 }}{% endfor %} end::bigint as lane from {{ kept("typed_errors", "detection_id") }}
 ),
 
 counted_boxes as materialized (

@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from distributed import Client, LocalCluster
@@ -12,7 +13,10 @@ from support import evaluate_case, random_scene
 
 import oidsql
 from oidsql.engine import database
-from oidsql.questions.runs import passes
+from oidsql.engine.workers import Budget
+from oidsql.questions.runs import intervals, passes
+from oidsql.questions.runs.slices import Selection, divide
+from oidsql.questions.runs.views import DrawnCurves, RowAccounts, drawn_measure
 from oidsql.scoring import average_precision, plan, ranking
 from oidsql.store import write
 
@@ -119,7 +123,7 @@ def test_a_report_made_in_passes_has_the_same_bytes(name, tmp_path, monkeypatch)
     again = oidsql.open(tmp_path / "run")
     assert again.report(tmp_path / "passes.html").read_bytes() == whole
     assert {name: again.sql(f"from {name} order by all") for name in views} == views
-    assert len(list(again.tables().scratch.path.glob("*.parquet"))) > 4
+    assert again.tables().passes.splits(again.tables().definition("error_costs"))
 
 
 @pytest.mark.parametrize("name", ["cocokp-random", "omnilabel-random"])
@@ -141,3 +145,51 @@ def test_tasks_that_each_read_a_stretch_of_the_file_lose_no_row(on_disk, tmp_pat
     parts = oidsql.evaluate(**files)
     assert [task for task in parts._evaluation.plan.matching_tasks if "scan_key" in task.detections][2:]
     assert (parts.summary, parts.counts) == (whole.summary, whole.counts)
+
+
+@pytest.mark.parametrize("name", ["oid-random-ties", "coco-random", "voc-weighted-random"])
+def test_questions_that_draw_on_a_reports_ranking_give_their_own_rows(name, tmp_path):
+    session = evaluate_case(name, tmp_path, out=tmp_path / "run").tables()
+    figures = [figure.name for figure in session.protocol.scoring.figures if figure.measure == "ap"][:3]
+    steps = [
+        *(intervals.with_intervals(session, Selection(figure=figure), None) for figure in figures),
+        divide(session, Selection("object_id % 5 > 0", "object_id % 2")).step(session),
+        DrawnCurves(session.protocol, session.data, drawn_measure(session.protocol)),
+    ]
+    alone = list(map(session.rows, steps))
+    with session.passes.sharing(RowAccounts.of(session.protocol, session.data, None).for_a_report(figures)):
+        assert list(map(session.rows, steps)) == alone
+        (ranked,) = session.scratch.path.glob("*.parquet")
+        assert all(ranked.name in str(session.passes.fitted(session.db, step, [])) for step in steps)
+    assert not ranked.exists()
+
+
+@pytest.mark.parametrize("name", ["oid-random-ties", "omnilabel-random"])
+def test_a_comparison_made_in_passes_has_the_same_bytes(name, tmp_path, monkeypatch):
+    runs = [evaluate_case(name, tmp_path, out=tmp_path / "a").path] * 2
+    whole = oidsql.compare(*runs).report(tmp_path / "whole.html").read_bytes()
+    monkeypatch.setattr(passes, "PASS_ROWS", oidsql.open(runs[0]).counts["fp"] // 3)
+    assert oidsql.compare(*runs).report(tmp_path / "passes.html").read_bytes() == whole
+
+
+def test_tasks_wait_for_room_and_one_that_never_fits_runs_alone():
+    budget, held, together = Budget(memory=10, workers=3), [], []
+
+    def work(needed):
+        with budget.holding(needed):
+            held.append(needed)
+            time.sleep(0.01)
+            together.append(list(held))
+            held.remove(needed)
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(work, [1, 1, 1, 1, 6, 6, 25, 4]))
+    assert [25] in together
+    assert all(len(some) <= 3 and (sum(some) <= 10 or some == [25]) for some in together)
+
+
+def test_a_small_memory_limit_takes_fewer_threads(demo):
+    limits = {"100MB": 1, "450MB": 3, "2GB": 4}
+    assert {
+        size: oidsql.open(demo / "baseline", threads=4, memory_limit=size).tables().db.threads for size in limits
+    } == limits

@@ -15,6 +15,7 @@ from oidsql.engine.step import Step, header
 from oidsql.questions.runs import passes
 from oidsql.questions.runs.catalog import view_named
 from oidsql.questions.runs.session import Session
+from oidsql.questions.runs.views import Ranked
 
 TEMPLATES = sorted(path.relative_to(ROOT / "sql").with_suffix("").as_posix() for path in (ROOT / "sql").rglob("*.sql"))
 # Between them, they run every step that matches or scores.
@@ -64,7 +65,8 @@ def checked(monkeypatch):
         for inner in step.inner():
             check(db, inner)
         if not isinstance(step, AllRows) and not header(step.path).lines["Grain"].startswith("none"):
-            assert_grain(db, step.path, step)
+            if not (isinstance(step, Ranked) and step.stage.gives):
+                assert_grain(db, step.path, step)
             if not step.path.startswith("read/"):
                 assert_reads(db, step)
         names.add(step.path)

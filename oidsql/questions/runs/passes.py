@@ -14,7 +14,7 @@ from pathlib import Path
 
 from oidsql.engine import outputs
 from oidsql.engine.database import Database
-from oidsql.engine.partitions import PartSpans, shares
+from oidsql.engine.partitions import MOST_WORKERS, PartSpans, shares
 from oidsql.engine.relations import AllRows, between, parquet
 from oidsql.engine.scratch import Scratch
 from oidsql.engine.step import Step
@@ -29,7 +29,7 @@ BYTES_PER_ENTRY, BYTES_PER_DETECTION = 100, 150
 # A pass of this many rows stays near the processor's cache, and reuses the memory of the one before.
 PASS_ROWS = 1_000_000
 # Where memory allows. Each pass has its own plan, and each bucket its own open file.
-MOST_PASSES, MOST_WORKERS = 24, 8
+MOST_PASSES = 24
 # With fewer passes than this, writing the rows costs more than the passes save.
 FEWEST_PASSES = 3
 

@@ -66,6 +66,11 @@ class Moves(Chosen, frozen=True):
     accounts: RowAccounts
 
 
+class Changes(Chosen, frozen=True):
+    earlier: Step
+    later: Step
+
+
 class CodedImages(Step, frozen=True):
     template = "search/coded_images"
     axes: Sequence[Axis]
@@ -82,7 +87,6 @@ class CodedMoves(Chosen, frozen=True):
     axes: Sequence[Axis]
     uses: Sequence[str]
     moves: Step
-    later: Step | None
 
 
 class CodedRows(Step, frozen=True):
@@ -224,16 +228,31 @@ def _weakest_first(findings: list[Row], images: int) -> list[Row]:
 def _codes(
     sessions: Sequence[Session], axes: Axes, figure: str | None, clusters: Step | None, held: Callable[[Step], Step]
 ) -> OverCodes:
-    session, coded, later = sessions[0], [], None
+    session = sessions[0]
+
+    def apart(step: Step) -> Step:
+        """In one query, the steps over a large run's boxes would need too many hash tables at once."""
+        return held(session.spooled(step)) if session.passes.is_large else step
+
+    def moves(kind: str, done: Callable[[Step], Step]) -> Step:
+        first, *others = (
+            Moves(f"search/{kind}_moves", run.data, RowAccounts.of(run.protocol, run.data, figure)) for run in sessions
+        )
+        if not others:
+            return done(first)
+        later = held(session.taken_from(sessions[1], others[0], ["image_key", "class_key"]))
+        return done(Changes(f"search/{kind}_changes", done(first), later))
+
     with sharing(sessions, figure):
-        for kind, made, own in (("box", "boxes", ("box", "geometry")), ("false", "misses", ("geometry",))):
-            first, *others = (
-                Moves(f"search/{kind}_moves", run.data, RowAccounts.of(run.protocol, run.data, figure))
-                for run in sessions
+        of_boxes, of_misses = moves("box", apart), moves("miss", lambda step: step)
+        coded = [
+            held(session.spooled(CodedMoves(file, axes.of(*families), axes.uses, rows)))
+            for file, families, rows in (
+                ("search/coded_boxes", ("box", "geometry"), of_boxes),
+                ("search/coded_misses", ("geometry",), of_misses),
             )
-            later = held(session.taken_from(sessions[1], others[0], ["image_key", "class_key"])) if others else None
-            step = CodedMoves(f"search/coded_{made}", axes.of(*own), axes.uses, first, later)
-            coded.append(held(session.spooled(step)))
+        ]
+    later = of_misses.later if isinstance(of_misses, Changes) else None
     images = held(session.kept(CodedImages(axes.of("images"), clusters, later)))
     return OverCodes(images, held(session.kept(CodedClasses(axes.of("classes")))), CodedRows(*coded))
 

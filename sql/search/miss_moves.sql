@@ -1,4 +1,4 @@
--- false_moves: how each false positive moves a run's figure, beside its geometry.
+-- miss_moves: how each false positive moves a run's figure, beside its geometry.
 -- Grain: one or more rows for each false positive.
 -- Reads: `placed_detections`, the rows' accounts
 {% from "macros/views.jinja" import geometry with context %}
