@@ -14,7 +14,7 @@ class Mask(Geometry, frozen=True, tag="mask"):
     also_carries = ("object_id", "is_mask_row")
     box_steps, detection_steps, fault_steps = ("boxes",), ("detections",), ("faults",)
     gives_bounds = takes_boxes = True
-    bytes_per_row = 4000
+    bytes_per_row = 2000
 
     # Whether a detection's size is that of its mask even where it has a box.
     sizes_from_masks: bool = False

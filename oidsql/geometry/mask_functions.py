@@ -1,12 +1,14 @@
-"""Masks as SQL functions. pycocotools rasterises and measures overlap; masks stay run-length encoded throughout."""
+"""Masks as SQL functions. pycocotools rasterises polygons, and masks stay run-length encoded throughout."""
 
 from __future__ import annotations
 
 import base64
-import json
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from oidsql.engine.database import Database
 from oidsql.engine.system import require
@@ -49,9 +51,9 @@ def compressed(counts: list[int], height: int, width: int) -> str:
 def _to_runs(written: str, height: int, width: int) -> str:
     """Polygons, a list of run lengths or the challenge's base64, as COCO's compressed string."""
     if written[:1] == "[":
-        return _rasterise(json.loads(written), height, width)
+        return _rasterise(msgspec.json.decode(written), height, width)
     if written[:1] == "{":
-        return compressed(json.loads(written)["counts"], height, width)
+        return compressed(msgspec.json.decode(written)["counts"], height, width)
     unpacker = zlib.decompressobj()
     # Python's own `str(bytes)` is a common way to write these.
     runs = unpacker.decompress(base64.b64decode(written.removeprefix("b'").rstrip("'"), validate=True), LONGEST_RUNS)
@@ -60,50 +62,75 @@ def _to_runs(written: str, height: int, width: int) -> str:
     return runs.decode("ascii")
 
 
+def _column(values: Any) -> Any:
+    """DuckDB gives each argument in chunks, usually one."""
+    return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+
+
+def _numbers(values: Any) -> Any:
+    """With 0 for null."""
+    import numpy as np
+
+    values = _column(values)
+    return np.array([value or 0 for value in values.to_pylist()]) if values.null_count else np.from_dlpack(values)
+
+
+def _doubles(values: Any) -> Any:
+    """`pa.array` would import pandas, where that is installed, which takes as long as measuring the masks."""
+    import pyarrow as pa
+
+    return pa.Array.from_buffers(pa.float64(), len(values), [None, pa.py_buffer(values)])
+
+
+def _texts(values: Sequence[str | None]) -> Any:
+    """The same for text."""
+    import numpy as np
+    import pyarrow as pa
+
+    encoded = [(value or "").encode() for value in values]
+    is_given = np.packbits([value is not None for value in values], bitorder="little")
+    buffers = is_given, np.cumsum([0, *map(len, encoded)], dtype=np.int32), b"".join(encoded)
+    return pa.Array.from_buffers(pa.string(), len(values), list(map(pa.py_buffer, buffers)))
+
+
+def _converted(runs: Any, written: Any, heights: Any, widths: Any) -> tuple[Any, dict[int, str]]:
+    """The runs with the masks that were `written` in other forms, and the fault of each that cannot be converted."""
+    strings, faults = runs.to_pylist(), {}
+    for index, (other, height, width) in enumerate(zip(written.to_pylist(), heights, widths, strict=True)):
+        try:
+            if strings[index] is None and other is None:
+                raise ValueError("there is none")
+            if min(height, width) <= 0 or height * width > MOST_PIXELS:
+                raise ValueError(f"its size, {width} x {height}, is unknown, zero or over the limit of 2^30 pixels")
+            if strings[index] is None:
+                strings[index] = _to_runs(other, height, width)
+        except (ValueError, TypeError, KeyError, OverflowError, RecursionError, zlib.error) as error:
+            faults[index], strings[index] = str(error), ""
+    return _texts(strings), faults
+
+
 def _decode(runs: Any, written: Any, heights: Any, widths: Any) -> Any:
     """Each mask comes either as compressed `runs` or `written` in another form."""
     import pyarrow as pa
 
     from oidsql.geometry.run_lengths import measure
 
-    runs, heights, widths = runs.to_pylist(), heights.to_pylist(), widths.to_pylist()
-    faults: list[str | None] = [None] * len(runs)
-    for index, other in enumerate(written.to_pylist()):
-        height, width = heights[index] or 0, widths[index] or 0
-        try:
-            if runs[index] is None and other is None:
-                raise ValueError("there is none")
-            if min(height, width) <= 0 or height * width > MOST_PIXELS:
-                raise ValueError(f"its size, {width} x {height}, is unknown, zero or over the limit of 2^30 pixels")
-            if runs[index] is None:
-                runs[index] = _to_runs(other, height, width)
-        except (ValueError, TypeError, KeyError, OverflowError, RecursionError, zlib.error) as error:
-            faults[index], runs[index], heights[index], widths[index] = str(error), "1", 1, 1
-    # pycocotools loops forever on runs that do not fill the image, so nothing reaches it unchecked.
+    runs, heights, widths, faults = _column(runs), _numbers(heights), _numbers(widths), dict[int, str]()
+    is_sized = (heights > 0) & (widths > 0) & (heights.astype(float) * widths <= MOST_PIXELS)
+    if runs.null_count or not is_sized.all():
+        runs, faults = _converted(runs, written, heights.tolist(), widths.tolist())
     is_whole, *measures = measure(runs, heights, widths)
-    for index in (~is_whole).nonzero()[0]:
-        faults[index] = f"its run lengths do not add up to {widths[index]} x {heights[index]} pixels"
-    columns = [pa.array(runs, pa.string()), *map(pa.array, measures), pa.array(faults, pa.string())]
-    return pa.StructArray.from_arrays(columns, ["runs", "area", "x", "y", "width", "height", "fault"])
+    for index in (~is_whole).nonzero()[0].tolist():
+        faults.setdefault(index, f"its run lengths do not add up to {widths[index]} x {heights[index]} pixels")
+    why = _texts(list(map(faults.get, range(len(runs))))) if faults else pa.nulls(len(runs), pa.string())
+    names = ["runs", "area", "x", "y", "width", "height", "fault"]
+    return pa.StructArray.from_arrays([runs, *map(_doubles, measures), why], names)
 
 
-def _overlaps(detections: Any, boxes: Any, are_groups: Any, heights: Any, widths: Any) -> Any:
-    """For each row, every detection against every box. pycocotools compares only masks whose boxes intersect."""
-    import numpy as np
-    import pyarrow as pa
+def _shared(runs: Any, others: Any, pixels: Any) -> Any:
+    from oidsql.geometry.run_lengths import shared_pixels
 
-    iou = coco_masks().iou
-    columns = (column.to_pylist() for column in (detections, boxes, are_groups, heights, widths))
-    matrices = [
-        iou(
-            [{"size": (height, width), "counts": runs} for runs in found],
-            [{"size": (height, width), "counts": runs} for runs in truth],
-            groups,
-        ).ravel()
-        for found, truth, groups, height, width in zip(*columns, strict=True)
-    ]
-    offsets = np.cumsum([0, *map(len, matrices)], dtype=np.int32)
-    return pa.ListArray.from_arrays(offsets, np.concatenate([[], *matrices]))
+    return _doubles(shared_pixels(_column(runs), _column(others), _numbers(pixels)))
 
 
 def _covers(runs: Any, heights: Any, widths: Any, pixels: Any) -> Any:
@@ -114,16 +141,15 @@ def _covers(runs: Any, heights: Any, widths: Any, pixels: Any) -> Any:
     from oidsql.geometry.run_lengths import covers
 
     offsets = np.concatenate([[0], np.cumsum(pc.list_value_length(pixels).to_numpy())]).astype(np.int32)
-    found = covers(
-        runs.to_pylist(), heights.to_pylist(), widths.to_pylist(), pc.list_flatten(pixels).to_numpy(), offsets
-    )
+    found = covers(_column(runs), _numbers(heights), _numbers(widths), pc.list_flatten(pixels).to_numpy(), offsets)
     return pa.ListArray.from_arrays(offsets, found)
 
 
 def register(db: Database) -> None:
     coco_masks()
+    require("oidsql.geometry.run_lengths", "masks", "Evaluating masks")
     db.add_function("decode_mask", _decode, ["varchar", "varchar", "integer", "integer"], _DECODED)
-    db.add_function("mask_overlaps", _overlaps, ["blob[]", "blob[]", "boolean[]", "integer", "integer"], "double[]")
+    db.add_function("shared_pixels", _shared, ["varchar", "varchar", "integer"], "double")
     db.add_function("mask_covers", _covers, ["varchar", "integer", "integer", "bigint[]"], "boolean[]")
 
 

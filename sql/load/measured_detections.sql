@@ -26,4 +26,3 @@ select
     extent.fault,
     prediction_id as file_row
 from shapes
-order by detection_id

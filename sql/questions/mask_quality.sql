@@ -3,7 +3,7 @@
 -- Grain: one row per `label`.
 -- Reads: `stored_detections`, `stored_boxes`, `stored_objects`, `stored_classes`, `stored_images`
 {% from "macros/scoring.jinja" import exact_mean %}
-{% from "geometry/mask/decoding.jinja" import decoded, with_written_mask %}
+{% from "geometry/mask/decoding.jinja" import decoded, overlap, shared, with_written_mask %}
 {% set sizes = "null::integer as mask_width, null::integer as mask_height" %}
 with hits as materialized (
     select detections.detection_id, detections.image_key, detections.class_key, detections.segmentation, objects.segmentation as truth
@@ -20,17 +20,14 @@ with hits as materialized (
 ),
 {% endfor %}
 
-usable as materialized (
-    select found.class_key, found.mask.runs as found_runs, wanted.mask.runs as wanted_runs, mask_rows, mask_columns
+counted as materialized (
+    select found.class_key, found.mask.area, wanted.mask.area as wanted_area, {{ shared("found", "wanted") }} as shared
     from found
     inner join wanted using (detection_id, mask_rows, mask_columns)
     where found.mask.fault is null and wanted.mask.fault is null
 ),
 
-measured as materialized (
-    select class_key, mask_overlaps([encode(found_runs)], [encode(wanted_runs)], [false], mask_rows, mask_columns)[1] as overlap
-    from usable
-),
+measured as (select class_key, {{ overlap("shared", "area", "wanted_area") }} as overlap from counted),
 
 by_class as (
     select class_key, count(*) as pairs, {{ exact_mean("overlap") }} as mask_iou from measured group by class_key

@@ -147,7 +147,7 @@ def test_tasks_that_each_read_a_stretch_of_the_file_lose_no_row(on_disk, tmp_pat
     assert (parts.summary, parts.counts) == (whole.summary, whole.counts)
 
 
-@pytest.mark.parametrize("name", ["oid-random-ties", "coco-random", "voc-weighted-random"])
+@pytest.mark.parametrize("name", ["oid-random-ties", "oid-group-weight-half", "coco-random"])
 def test_questions_that_draw_on_a_reports_ranking_give_their_own_rows(name, tmp_path):
     session = evaluate_case(name, tmp_path, out=tmp_path / "run").tables()
     figures = [figure.name for figure in session.protocol.scoring.figures if figure.measure == "ap"][:3]
