@@ -3,8 +3,6 @@
 -- Reads: the detections
 select
     *,
-    list_filter(keypoints, lambda item, place: place % 3 = 1) as across, -- noqa: PRS
-    list_filter(keypoints, lambda item, place: place % 3 = 2) as down, -- noqa: PRS
     {
         'x': list_min(across),
         'y': list_min(down),
@@ -13,4 +11,4 @@ select
         'area': (list_max(across) - list_min(across)) * (list_max(down) - list_min(down)),
         'fault': if(isfinite(list_sum(across) + list_sum(down)), null, 'they are missing or not numbers')
     } as extent
-from ({{ rows }}) as given
+from (select *, keypoints[1:-1:3] as across, keypoints[2:-1:3] as down from ({{ rows }}) as given) as parted -- noqa: PRS

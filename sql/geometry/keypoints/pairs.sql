@@ -3,32 +3,59 @@
 -- Grain: one row per `detection_id` and `box_id`.
 -- Reads: `candidates`, `boxes`
 {% from "macros/scoring.jinja" import close_enough, entrants, pair_columns with context %}
+{% set points, axes = range(geometry.sigmas | length), {"x": "width", "y": "height"} %}
+{# A column for each coordinate is four times as fast as a list. #}
+{% macro coordinates(axis) %}{% for point in points %}{{ ", " if point }}{{ axis }}{{ point }}{% endfor %}{% endmacro %}
+{% macro distance(axis, point) -%}
+greatest(coalesce(boxes.{{ axis }}{{ point }}, boxes.{{ axis }}_low) - detections.{{ axis }}{{ point }}, detections.{{ axis }}{{ point }} - coalesce(boxes.{{ axis }}{{ point }}, boxes.{{ axis }}_high), 0)
+{%- endmacro %}
 with {{ entrants() }},
 
-objects as (
-    select
-        * exclude (keypoints),
-        len(list_filter(keypoints, lambda item, place: place % 3 = 0 and item > 0)) as flagged, -- noqa: PRS
-        size + {{ (2.0 ** -52) | literal }} as scale,
-        -- Each point becomes the rectangle that distances are measured to, or null if it does not count.
-        list_transform(range({{ geometry.sigmas | length }}), lambda point: case
-            when flagged = 0 then [x_min - width, x_min + width * 2, y_min - height, y_min + height * 2]
-            when keypoints[3 * point + 3] > 0
-                then [keypoints[3 * point + 1], keypoints[3 * point + 1], keypoints[3 * point + 2], keypoints[3 * point + 2]]
-        end) as aims
-    from targets
+skeletons as (
+    select *, least({{ coordinates("x") }}) as x_low, greatest({{ coordinates("x") }}) as x_high, least({{ coordinates("y") }}) as y_low, greatest({{ coordinates("y") }}) as y_high
+    from (
+        select * exclude (keypoints){% for point in points %}, keypoints[{{ 3 * point + 1 }}] as x{{ point }}, keypoints[{{ 3 * point + 2 }}] as y{{ point }}{% endfor +%}
+        from entrants
+    ) as given
 ),
 
-compared as materialized (
+-- A point that is not flagged is null.
+objects as (
+    select
+        *,
+        len(list_filter([{{ coordinates("x") }}], lambda x: x is not null)) as flagged,
+{% for axis, side in axes.items() %}
+        coalesce(least({{ coordinates(axis) }}), {{ axis }}_min - {{ side }}) as {{ axis }}_low,
+        coalesce(greatest({{ coordinates(axis) }}), {{ axis }}_min + {{ side }} * 2) as {{ axis }}_high,
+{% endfor %}
+        size + {{ (2.0 ** -52) | literal }} as scale,
+        -- From further away than this, not even the most tolerant point reaches the lowest threshold.
+        sqrt(abs(scale) * {{ (2.001 * geometry.variances | max) | literal }} * -ln({{ (matching.least_overlaps[0] * 0.999) | literal }})) as reach
+    from (
+        select
+            * exclude (keypoints)
+{% for point in points %}
+            , if(keypoints[{{ 3 * point + 3 }}] > 0, keypoints[{{ 3 * point + 1 }}], null) as x{{ point }}, if(keypoints[{{ 3 * point + 3 }}] > 0, keypoints[{{ 3 * point + 2 }}], null) as y{{ point }}
+{% endfor %}
+        from targets
+    ) as given
+),
+
+compared as (
     select
         {{ pair_columns() }},
-        list_sum(list_transform(boxes.aims, lambda aim, point: case when aim is not null then exp(-( -- noqa: PRS
-            pow(greatest(aim[1] - detections.keypoints[3 * point - 2], detections.keypoints[3 * point - 2] - aim[2], 0), 2)
-            + pow(greatest(aim[3] - detections.keypoints[3 * point - 1], detections.keypoints[3 * point - 1] - aim[4], 0), 2)
-        ) / {{ geometry.variances | literal }}[point] / boxes.scale / 2) end))
-        / if(boxes.flagged = 0, {{ geometry.sigmas | length }}, boxes.flagged) as overlap
-    from entrants as detections
+        list_sum([
+{% for point in points %}
+            {{ ", " if point }}if(boxes.x{{ point }} is null and flagged > 0, 0, exp(-(pow({{ distance("x", point) }}, 2) + pow({{ distance("y", point) }}, 2)) / {{ geometry.variances[point] | literal }} / boxes.scale / 2))
+{% endfor %}
+        ]) / if(flagged = 0, {{ points | length }}, flagged) as overlap
+    from skeletons as detections
     inner join objects as boxes on detections.pair_key = boxes.pair_key
+{% for axis in axes if not keeps_near_misses %}
+        and detections.{{ axis }}_low <= boxes.{{ axis }}_high + reach and detections.{{ axis }}_high >= boxes.{{ axis }}_low - reach
+{% endfor %}
+    -- Without this, DuckDB would compute the overlap inside the join, and then again.
+    offset 0
 )
 
 {{ close_enough("compared") }}
