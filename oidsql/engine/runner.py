@@ -20,12 +20,11 @@ class AsView(Value, frozen=True):
 
 
 class AsTable(Value, frozen=True):
-    """If it has rows, `then` runs too; with `repeats`, both run again until it has none."""
+    """If it has rows, `then` runs too."""
 
     name: str
     step: Query
     then: Sequence[Entry] = ()
-    repeats: bool = False
 
 
 class AddedTo(Value, frozen=True):
@@ -60,11 +59,9 @@ def run(db: Database, entries: Sequence[Entry]) -> dict[str, Any]:
         match entry:
             case AsView(name, step):
                 db.view(name, step)
-            case AsTable(name, step, then, repeats):
-                while db.table(name, step):
+            case AsTable(name, step, then):
+                if db.table(name, step):
                     run(db, then)
-                    if not repeats:
-                        break
             case AddedTo(name, step):
                 db.append(name, step)
             case Check(step, error):

@@ -16,6 +16,7 @@ from oidsql.scoring.steps import (
     Candidates,
     CapCuts,
     GreedyRound,
+    GreedyRounds,
     GreedyWins,
     Judged,
     MostPairs,
@@ -152,13 +153,11 @@ def _best_box(matching: Matching) -> list[Entry]:
 
 
 def _greedy(_: Matching) -> list[Entry]:
-    """Every round settles at least the best detection of each chain, so the rounds end, however long the chains are."""
-    wins = AddedTo("matches", GreedyWins("greedy_round"))
-    later_rounds = AsTable("greedy_round", GreedyRound(True, previous="greedy_round"), then=[wins], repeats=True)
+    rounds = GreedyRounds(str(GreedyRound(True)), str(GreedyRound(True, previous="last_round")))
     return [
         AsTable("tangled_boxes", Chosen("match/tangled_boxes")),
         AsTable("matches", GreedyWins(f"({GreedyRound(False)})")),
-        AsTable("greedy_round", GreedyRound(True), then=[wins, later_rounds]),
+        AddedTo("matches", GreedyWins(f"({rounds})")),
     ]
 
 

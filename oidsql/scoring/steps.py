@@ -92,6 +92,13 @@ class GreedyRound(Step, frozen=True):
     previous: str | None = None
 
 
+class GreedyRounds(Step, frozen=True):
+    template = "match/greedy_rounds"
+    first: str
+    # It reads the round before as `last_round`.
+    later: str
+
+
 class GreedyWins(Step, frozen=True):
     template = "match/greedy_wins"
     round: str

@@ -1,6 +1,6 @@
--- greedy_wins: the matches of one greedy round. A pair that wins other lanes in a later round gets another row.
--- Grain: one row per `detection_id` and `box_id`.
--- Reads: a round
+-- greedy_wins: the matches of some greedy rounds. A pair that wins other lanes in a later round gets another row.
+-- Grain: one row per `detection_id`, `box_id` and `lanes`.
+-- Reads: the rounds
 select
     detection_id,
     box_id,

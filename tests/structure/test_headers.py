@@ -106,7 +106,7 @@ def test_the_steps_of_an_evaluation_have_their_grain_and_read_what_they_say(chec
 
 
 # These are given to another step as text, so they are checked as a part of it.
-NESTED = {"match/merged_matches", "questions/joined_images"}
+NESTED = {"match/merged_matches", "match/greedy_round", "match/greedy_rounds", "questions/joined_images"}
 
 
 def test_so_do_the_steps_of_the_questions(checked, tmp_path, monkeypatch):
