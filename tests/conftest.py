@@ -1,5 +1,6 @@
 import gc
 import hashlib
+import json
 import os
 import re
 import tempfile
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from oidsql.api.demo.build import build_demo
+from oidsql.engine.database import Database
 from oidsql.engine.step import Step
 
 # Text, quoted names and numbers. Renderings that differ only in these are one to a linter.
@@ -54,3 +56,37 @@ def private_temp(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(folder))
     monkeypatch.setattr(tempfile, "tempdir", None)
     return folder
+
+
+# These give their rows in the order of their inputs. Above anything else, only a sort restores an order.
+KEEPS_ORDER = re.compile(
+    r"PROJECTION|FILTER|UNNEST|UNION|STREAMING_\w+|\w*SCAN|READ_\w+|EMPTY_RESULT|RANGE|INOUT_FUNCTION"
+)
+
+
+def losing_order(plan):
+    name = plan["name"].strip().upper().replace(" ", "_")
+    if name == "ORDER_BY":
+        return []
+    children = plan["children"][-1:] if name == "CTE" else plan["children"]
+    return [name] * (name != "CTE" and not KEEPS_ORDER.fullmatch(name)) + [
+        found for child in children for found in losing_order(child)
+    ]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _rows_are_numbered_in_order():
+    """Threads mix up the rows of a plan that does not keep their order, but only those of a large input."""
+    store, seen = Database.store, set()
+
+    def checked(db, name, query, row_number="", *more):
+        rows = store(db, name, query, row_number, *more)
+        if row_number and (shape := hash(VALUES.sub("", text := str(query)))) not in seen:
+            plan = json.loads(db.connection.execute(f"explain (format json) {text}").fetchall()[0][1])
+            assert losing_order(plan[0]) == [], text
+            seen.add(shape)
+        return rows
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Database, "store", checked)
+        yield

@@ -147,9 +147,9 @@ class Database:
         self._execute(f"create type reason as enum {REASONS!r}")
         if input_bytes is not None:
             # Each join's hash table is built from its right side. The planner guesses a CSV scan's size badly.
-            self._execute(
-                "set disabled_optimizers = 'join_order,build_side_probe_side'; set global parquet_metadata_cache = true"
-            )
+            # A long `in` list would become a join, after which threads no longer keep the rows of a file in order.
+            self._execute("set disabled_optimizers = 'join_order,build_side_probe_side,in_clause'")
+            self._execute("set global parquet_metadata_cache = true")
 
     def _limits(self, given: str | int | None) -> tuple[int, int]:
         size = "current_setting('memory_limit')" if given is None else literal(f"{given}{'B' * str(given).isdigit()}")

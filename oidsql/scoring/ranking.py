@@ -22,6 +22,8 @@ class Ranking(Value, frozen=True):
     resolution: int | None = None
     # Whether `sql/rank/accounts.jinja` follows, and gives each row its loss and its influence.
     is_accounted: bool = False
+    # Whether those accounts are only each image's influence.
+    is_by_image: bool = False
     # Of several thresholds, the positions of those whose own influences are wanted too.
     also_at: Sequence[int] = ()
     # Whether it also gives its skeleton, or has one in place of its entries. See `sql/rank/in_passes.jinja`.

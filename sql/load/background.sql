@@ -55,6 +55,6 @@ where {{ "not " if wanted == "rest" }}(
     and class_key is null and lower(coalesce(trim(written_label), '')) in ('', 'nan')
 {% endif %}
 )
-{% if wanted == "rest" %}
+{% if wanted != "candidates" %}
 order by {{ row }}
 {% endif %}

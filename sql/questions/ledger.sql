@@ -5,6 +5,7 @@
 -- `stored_classes`, `slice_boxes`, `placed_detections`, `keyed_images`, `keyed_classes`, `stored_detections`,
 -- `stored_matches`, `stored_images`, `stored_boxes`
 {% from "macros/scoring.jinja" import exact_sum %}
+{% from "macros/sums.jinja" import of_image %}
 with
 {% include "questions/slice_rows.jinja" +%},
 
@@ -33,7 +34,7 @@ select
     by_image.boxes, influence * slope as influence
     {% endif %}
 from (
-    select group_key, class_key, range_index, is_normalized, counts, image_key, sum(boxes)::integer as boxes, {{ exact_sum("influence", 56) }} as influence
+    select group_key, class_key, range_index, is_normalized, counts, image_key, sum(boxes)::integer as boxes, {{ of_image("influence") }} as influence
     from moves
     group by all
 ) as by_image

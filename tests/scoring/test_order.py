@@ -1,11 +1,15 @@
 """No figure rests on an order, or on a working file, that was not checked."""
 
+import json
+
+import pyarrow.parquet as pq
 import pytest
 from support import command, evaluate_case
 
 import oidsql
 from oidsql.engine import database
 from oidsql.engine.step import Step
+from oidsql.formats.reading import json_pieces
 from oidsql.scoring import average_precision, scores
 
 
@@ -82,3 +86,17 @@ def test_a_task_that_is_run_again_touches_no_file_that_ranking_reads(tmp_path, m
     monkeypatch.setattr(scores, "_match", recorded)
     monkeypatch.setattr(average_precision, "_rank", after_another_attempt)
     assert evaluate_case("coco-random", tmp_path).summary == expected
+
+
+def test_the_annotations_of_a_large_file_keep_their_order_and_their_own_keys(tmp_path, monkeypatch):
+    monkeypatch.setattr(json_pieces, "PIECE", 20_000)
+    shared = {"image_id": 1, "category_id": 1, "bbox": [0, 0, 9, 9], "segmentation": []}
+    truth = {
+        "images": [{"id": 1, "width": 99, "height": 99}],
+        "categories": [{"id": 1, "name": "a"}],
+        "annotations": [{"id": row, **shared, "area": row, "own": row} for row in range(1, 40_000)],
+    }
+    (tmp_path / "gt.json").write_text(json.dumps(truth))
+    folder = oidsql.import_dataset(tmp_path / "gt.json", out=tmp_path / "dataset", threads=2)
+    stored = pq.read_table(folder / "objects.parquet").to_pydict()
+    assert stored["object_row"] == stored["area"] == stored["own"] == list(range(1, 40_000))

@@ -122,7 +122,7 @@ class Division(Value, frozen=True):
         self, session: Session, *, with_overall: bool = False, is_accounted: bool = False, normalizes: bool = True
     ) -> Measure:
         has_streams = any(term.is_shared for term in self.terms) or bool(self.of_detection.known)
-        return measure_of(
+        measure = measure_of(
             session.protocol,
             self.selection.figure,
             overall=with_overall or not self.selection.per_class,
@@ -131,7 +131,9 @@ class Division(Value, frozen=True):
             is_grouped=not all(term.is_shared for term in self.terms),
             normalizes=normalizes and bool(self.of_detection.formulas),
             most_streams=session.most_groups if has_streams else 1,
-        ).replace(shares_misses=bool(self.of_detection.formulas))
+        )
+        ranking = measure.ranking.replace(is_by_image=measure.ranking.is_accounted)
+        return measure.replace(ranking=ranking, shares_misses=bool(self.of_detection.formulas))
 
     def digest(self, session: Session) -> object:
         """Equal for two runs only if it divides their ground truth alike."""
