@@ -1,11 +1,11 @@
--- differences: each run's figures less those of a reference: the first run or, with `is_ranked`, each row's best. The
+-- differences: each run's figures less those of a reference: the first of two or, with `is_ranked`, each row's best. The
 -- intervals are paired, and a difference is significant after Benjamini and Hochberg's correction over the table's rows.
 -- Grain: one row per `run`, `group_key` and `row_class`.
 -- Reads: `stored_boxes`, `stored_images`, `keyed_images`, ledgers
 {% from "macros/slices.jinja" import same_row %}
 {% from "macros/statistics.jinja" import normal_tail, t_as_normal, t_quantile %}
 {% set figure_key, row_key = ["run", "group_key", "row_class"], ["group_key", "row_class"] %}
-with entries as materialized (
+with entries as not materialized (
     {{ ledger }}
 ),
 
@@ -44,9 +44,13 @@ influences as not materialized (
         sides.run, entries.group_key, entries.row_class, entry, class_key, image_key,
         if(sides.sign = 1, boxes, 0) as boxes, sides.sign * influence as influence
     from entries
+    {% if is_ranked %}
     inner join (
         select run, group_key, row_class, unnest([run, reference]) as side, unnest([1, -1]) as sign from pairs where run != reference
     ) as sides on entries.run = sides.side and {{ same_row("entries", "sides", row_key) }}
+    {% else %}
+    inner join (values (1, 1, 1), (1, 0, -1)) as sides (run, side, sign) on entries.run = sides.side
+    {% endif %}
     where entry != 'figure'
 ),
 

@@ -4,7 +4,7 @@
 -- Reads: the bucket's entries and targets
 with all_targets as (
     select * replace (variant - {{ first_variant }} as variant)
-    from (select target.* from {{ targets }}) as given
+    from {{ targets }}
     where variant - {{ first_variant }} between 0 and {{ ranking.ranges | length - 1 }}
 ),
 

@@ -167,10 +167,13 @@ class Passes:
             return [self._write(db, step.at(gives="ranked"))]
         ranking, tasks = step.ranked_by(), list[tuple[Step, float]]()
         buckets, sizes = self._buckets(db, ranking, count)
-        split = outputs.split(db, "to_rank", step.at(gives="to_rank", buckets=buckets), "bucket")
-        # A bucket's targets are under -1 less its number. Where none has any, one pass still gives the columns.
-        for bucket in [bucket for bucket in range(len(sizes)) if split.of(-1 - bucket)] or [1]:
-            entries, targets = (outputs.relation_of([split], value) for value in (bucket, -1 - bucket))
+        splits = [
+            outputs.split(db, name, step.at(gives=f"bucketed_{name}", buckets=buckets), "bucket")
+            for name in ("entries", "targets")
+        ]
+        # Where no bucket has targets, one pass still gives the columns.
+        for bucket in sorted(splits[1].files) or [1]:
+            entries, targets = (outputs.relation_of([split], bucket) for split in splits)
             if step.adds_up_shares:
                 tasks.append((step.at(entries=entries, targets=targets), sizes[bucket].bytes(ranking)))
                 continue
@@ -182,7 +185,7 @@ class Passes:
         try:
             return side_by_side(db, self._write, tasks, self.workers, first=lambda task: -task[1])
         finally:
-            outputs.drop(db, [split])
+            outputs.drop(db, splits)
 
     def _typed(self, db: Database, step: Step) -> list[Path]:
         db.table(

@@ -20,7 +20,7 @@ class Stage(Value, frozen=True):
 
     # The CTE that it gives in place of its own rows.
     gives: str = ""
-    # For `to_rank`: the bucket of the pool, then that of each class.
+    # For the first stage: the bucket of the pool, then that of each class.
     buckets: Sequence[int] = ()
     # Relations that earlier stages left: one bucket's entries and targets, or the ranked rows of all.
     entries: str = ""
