@@ -245,10 +245,10 @@ class Session:
 
 
 def on_each(sessions: Sequence[Session], work: Callable[[Session], Result]) -> list[Result]:
-    """Two at a time, unless one is large enough to keep the cores busy. A run that is named twice is asked once."""
+    """Two at a time, where memory allows. A run that is named twice is asked once."""
     distinct = list(dict.fromkeys(sessions))
     with ThreadPoolExecutor(
-        1 if any(one.passes.is_large for one in distinct) else min(sessions[0].parallel_queries, 2)
+        min(sessions[0].parallel_queries, 2)
     ) as pool:
         found = dict(zip(distinct, pool.map(work, distinct), strict=True))
     return [found[session] for session in sessions]
