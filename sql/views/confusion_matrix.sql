@@ -31,10 +31,14 @@ suspects as (
 ),
 
 touching as (
+    select * from (
 {% call shape.compared("suspects.detection_id, suspects.image_key, suspects.class_key, suspects.score, unfound.box_id, unfound.object_id, unfound.is_copy", "suspects", "unfound", geometry.edge) %}
     from suspects
     inner join unfound on suspects.image_key = unfound.image_key and {{ may_intersect("suspects", "unfound", geometry.edge) }}
 {% endcall +%}
+    ) as compared
+    -- Without this, DuckDB would compute the overlap inside the join, and then again.
+    offset 0
 ),
 
 -- No label of an object is another class than the object's.
