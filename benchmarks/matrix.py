@@ -1,4 +1,4 @@
-"""Times each protocol and command, through the command line and from Python, at three sizes.
+"""Times each protocol, format and command, through the command line and from Python, at three sizes.
 
     python benchmarks/matrix.py DIR [--only TEXT] [--scales 0.1,1,10]
 
@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 from timing import OIDSQL, prepared, run_once
+from tool_formats import LAYOUTS
 
 # Each row's workload, the share of that workload that is its usual size, and its further arguments.
 PROTOCOLS = {
@@ -41,8 +42,11 @@ PROTOCOLS = {
     "1,000 detections an image": ("crowded-detections", 1, []),
     "one class": ("one-class", 1, []),
     "20,000 classes": ("many-classes", 1, []),
+    "dota-all-points": ("dota", 1, ["--protocol", "dota-all-points"]),
+    **{f"format {layout}": (layout, 1, []) for layout in LAYOUTS},
 }
 # Each question as a command and as a method of `run`, asked of a stored run of each of these rows.
+WORST = "from detections where verdict = 'fp' order by score desc limit 20"
 ASKED = ("oid-challenge", "coco-bbox")
 QUESTIONS = {
     "sql": (
@@ -53,13 +57,25 @@ QUESTIONS = {
     "slice": (["slice", "run", "--by", "camera % 2"], "slice(by='camera % 2')"),
     "slice, 50 groups": (["slice", "run", "--by", "camera"], "slice(by='camera')"),
     "errors": (["errors", "run"], "errors()"),
+    "errors --confusions": (["errors", "run", "--confusions"], "confusions()"),
+    "errors --matrix": (["errors", "run", "--matrix"], "confusion_matrix()"),
+    "errors --labels": (["errors", "run", "--labels"], "label_errors()"),
     "intervals": (["slice", "run", "--intervals"], "slice(intervals=True)"),
     "losses": (["losses", "run", "--by", "reason"], "losses(by='reason')"),
     "find": (["find", "run"], "find()"),
     "thresholds": (["thresholds", "run"], "thresholds()"),
     "calibration": (["calibration", "run"], "calibration()"),
     "stats": (["stats", "run"], "statistics()"),
-    "compare": (["compare", "run", "run"], "path and oidsql.compare('run', 'run').summary"),
+    "show": (["show", "run", WORST, "--out", "show.html"], f"show({WORST!r}).save('show.html')"),
+    "plot": (["plot", "run", "curves", "--out", "plot.svg"], "plot('curves').save('plot.svg')"),
+    "compare": (["compare", "run", "other"], "path and oidsql.compare('run', 'other').summary"),
+    "compare --report": (
+        ["compare", "run", "other", "--report", "both.html"],
+        "path and oidsql.compare('run', 'other').report('both.html')",
+    ),
+    "find, two runs": (["find", "run", "other"], "find('other')"),
+    "rank": (["rank", "run", "other"], "path and oidsql.rank(['run', 'other']).table"),
+    "export": (["export", "run", "--out", "run.duckdb"], "export('run.duckdb')"),
     "report": (["report", "run", "--out", "report.html"], "report('report.html')"),
     "verify": (["verify", "run"], "path and oidsql.verify('run')"),
 }
@@ -75,7 +91,7 @@ def _keywords(arguments: list[str]) -> str:
     words, given = [*arguments, "--"], []
     for before, word, after in zip(["", *words], words, words[1:], strict=False):
         if word.startswith("--"):
-            given.append(f"{word[2:]}={after.startswith('--') or after!r}")
+            given.append(f"{word[2:].replace('-', '_')}={after.startswith('--') or after!r}")
         elif not before.startswith("--"):
             given.append(repr(word))
     return ", ".join(given)
@@ -89,6 +105,7 @@ def _cells(name: str, arguments: list[str]) -> dict[str, list[str]]:
     if name in ASKED:
         cells["import | CLI"] = [*OIDSQL, "import", *arguments, "--out", "dataset"]
         cells["evaluate --out | CLI"] = [*OIDSQL, "evaluate", *arguments, "--out", "run"]
+        cells["evaluate --out | Python"] = _python(f"oidsql.evaluate({_keywords(arguments)}, out='other')")
         for question, (words, method) in QUESTIONS.items():
             cells[f"{question} | CLI"] = [*OIDSQL, *(word.format(image=FIRST_IMAGE[name]) for word in words)]
             cells[f"{question} | Python"] = _python(f"oidsql.open('run').{method.format(image=FIRST_IMAGE[name])}")
@@ -115,7 +132,7 @@ def main() -> None:
             columns.append(
                 {cell: run_once(command, folder) for cell, command in _cells(name, [*arguments, *more]).items()}
             )
-            for stored in ("run", "dataset"):
+            for stored in ("run", "other", "dataset"):
                 shutil.rmtree(folder / stored, ignore_errors=True)
         for cell, largest in columns[-1].items():
             seconds = " | ".join(f"{column[cell].seconds:.2f}" for column in columns)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import duckdb
+import tool_formats
 
 WIDTH, HEIGHT = 640, 480
 
@@ -45,6 +46,7 @@ SHAPES = {
     "crowded-detections": Shape("coco", 1_000, 80, 7, 1_000),
     "one-class": Shape("oid", 10_000, 1, 7, 100),
     "many-classes": Shape("oid", 10_000, 20_000, 7, 100),
+    **{layout: Shape(layout, 5_000, 80, 7, 20) for layout in tool_formats.LAYOUTS},
 }
 
 # An image has about three classes, from a long tail. A third of its detections at most lie near its objects.
@@ -371,7 +373,12 @@ def _panoptic(db: duckdb.DuckDBPyConnection, folder: Path, shape: Shape) -> list
     return ["gt.json", "found.json"]
 
 
+def _of_a_tool(db: duckdb.DuckDBPyConnection, folder: Path, shape: Shape) -> list[str]:
+    return tool_formats.write(db, folder, shape.layout, shape.images, shape.classes)
+
+
 WRITERS = {
+    **dict.fromkeys(tool_formats.LAYOUTS, _of_a_tool),
     "dota": _folders,
     "points": _points,
     "point-masks": _points,

@@ -32,14 +32,14 @@ def _fits(given: Given) -> bool:
     )
 
 
-def _drawn(place: str, words: list[str]) -> Drawn:
+def _drawn(place: str, words: list[str], keeps_extras: bool) -> Drawn:
     values = numbers(words[1:])
     if len(words) not in (15, 16) or not values or not math.isfinite(sum(values)):
         raise OidsqlError(
             f"{place} has {len(words)} values, and is no KITTI line: a class without spaces, 14 numbers and, "
             "in results, a score.\nCorrect or remove the line."
         )
-    attributes = dict(zip(_BEFORE + _AFTER, words[1:4] + words[8:15], strict=True))
+    attributes = dict(zip(_BEFORE + _AFTER, words[1:4] + words[8:15], strict=True)) if keeps_extras else {}
     left, top, right, bottom = values[3:7]
     return Drawn(place, words[0], (left, top, right, bottom), attributes, values[14] if len(words) == 16 else None)
 
@@ -47,9 +47,13 @@ def _drawn(place: str, words: list[str]) -> Drawn:
 def _read(given: Given) -> Drawings:
     drawings, paths = Drawings(given.reading, str(given.value)), _paths(given)
     for path in given.noted(paths[0].parent, paths):
-        lines = enumerate(map(str.split, given.reading.files.text(path).splitlines()), 1)
-        shapes = [_drawn(f"{path}, line {number}", words) for number, words in lines if words and words[0][0] != "#"]
-        drawings.add(str(path), stem_of(path, ".txt"), None, (None, None), {}, shapes)
+        name, lines = str(path), enumerate(map(str.split, given.reading.files.text(path).splitlines()), 1)
+        shapes = [
+            _drawn(f"{name}, line {number}", words, given.reading.keeps_extras)
+            for number, words in lines
+            if words and words[0][0] != "#"
+        ]
+        drawings.add(name, stem_of(path, ".txt"), None, (None, None), {}, shapes)
     if drawings.shapes and all(max(shape.corners) <= 0 for _, shape in drawings.shapes):
         raise OidsqlError(f"{given.value} has KITTI lines with 3D boxes only. Fill in values 5 to 8, the 2D box.")
     return drawings

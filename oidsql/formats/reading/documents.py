@@ -28,7 +28,7 @@ def first_lines(files: Files, paths: Sequence[Path]) -> Iterator[list[str]]:
 def numbers(words: Sequence[str]) -> list[float]:
     """Empty unless all are numbers."""
     try:
-        return [float(word) for word in words]
+        return list(map(float, words))
     except ValueError:
         return []
 

@@ -6,11 +6,12 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 import msgspec
 
 from oidsql.formats.reading.documents import numbers
-from oidsql.formats.reading.parsed import Places, parsed_source
+from oidsql.formats.reading.parsed import Places, parsed_source, source_of_columns
 from oidsql.formats.reading.roles import plain
 from oidsql.formats.reading.source import Reading, Source, Truth
 from oidsql.model.errors import OidsqlError, count
@@ -20,9 +21,10 @@ Corners = tuple[float, float, float, float]
 # Labels of regions in which no class is judged, and attributes that make a box such a region for its own class.
 _REGIONS = ("dontcare", "ignore", "ignored", "ignoreregion", "ignoredregion")
 _CROWDS = ("crowd", "iscrowd", "ignore", "ignored")
+_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
-class Drawn(msgspec.Struct):
+class Drawn(msgspec.Struct, gc=False):
     place: str
     label: str
     corners: Corners
@@ -35,7 +37,7 @@ class Drawn(msgspec.Struct):
 
 
 def bounds(place: str, points: Sequence[Sequence[float]]) -> Corners:
-    if len(points) < 2 or any(len(point) != 2 or not math.isfinite(point[0] + point[1]) for point in points):
+    if len(points) < 2 or set(map(len, points)) != {2} or not math.isfinite(sum(map(sum, points))):
         raise OidsqlError(f"{place}: a shape needs two or more points, each of two numbers. Correct or remove it.")
     xs, ys = zip(*points, strict=True)
     return min(xs), min(ys), max(xs), max(ys)
@@ -50,12 +52,19 @@ def check_upright(place: str, degrees: float, tool: str) -> None:
         raise unreadable(place, f"a {tool} shape rotated by {degrees:g} degrees")
 
 
-def _text(value: object) -> str | None:
-    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def _keys(records: Sequence[Mapping[str, object]]) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(records)))
 
 
-def _is_set(attributes: Mapping[str, object], names: Sequence[str]) -> bool:
-    return any(plain(key) in names and str(value).lower() in ("true", "1", "yes") for key, value in attributes.items())
+def _texts(records: Sequence[Mapping[str, object]], key: str) -> list[str | None]:
+    return [value if isinstance(value := record.get(key), str) or value is None else _json(value) for record in records]
+
+
+def _are_set(records: Sequence[Mapping[str, object]], names: Sequence[str]) -> list[bool]:
+    keys = [key for key in _keys(records) if plain(key) in names]
+    return [
+        bool(keys) and any(str(record.get(key)).lower() in ("true", "1", "yes") for key in keys) for record in records
+    ]
 
 
 def _score(shape: Drawn, tool: str) -> float:
@@ -117,22 +126,23 @@ class Drawings:
         self.shapes += [(image_id, shape) for shape in _whole_objects(shapes)]
 
     def _columns(self, records: Sequence[Mapping[str, object]]) -> dict[str, list[str | None]]:
-        keys = dict.fromkeys(key for record in records for key in record) if self.reading.keeps_extras else {}
+        keys = _keys(records) if self.reading.keeps_extras else []
         if len(keys) > 1000:
             raise OidsqlError(f"{self.name} has over 1,000 different attributes, which is the limit. Remove some.")
-        return {key: [_text(record.get(key)) for record in records] for key in keys}
+        return {key: _texts(records, key) for key in keys}
 
     def _source(self, shapes: list[tuple[str, Drawn]], more: Mapping[str, tuple[str, Sequence[object]]]) -> Source:
-        columns = {"image_id": "varchar", "label": "varchar", **dict.fromkeys(BOX_COLUMNS["xyxy"], "double")}
-        source = parsed_source(
-            Places(self.name, [shape.place for _, shape in shapes]),
-            columns | {name: kind for name, (kind, _) in more.items()},
-            [
-                (image_id, shape.label, *shape.corners, *(values[index] for _, values in more.values()))
-                for index, (image_id, shape) in enumerate(shapes)
-            ],
-            self._columns([shape.attributes for _, shape in shapes]),
-        )
+        columns: dict[str, tuple[str, Sequence[object]]] = {
+            "image_id": ("varchar", [image_id for image_id, _ in shapes]),
+            "label": ("varchar", [shape.label for _, shape in shapes]),
+            **{
+                name: ("double", [shape.corners[place] for _, shape in shapes])
+                for place, name in enumerate(BOX_COLUMNS["xyxy"])
+            },
+            **more,
+        }
+        places, records = [shape.place for _, shape in shapes], [shape.attributes for _, shape in shapes]
+        source = source_of_columns(self.reading, Places(self.name, places), columns, self._columns(records))
         source.columns, source.box_format, source.units = [name for name in more if name != "score"], "xyxy", "pixels"
         return source
 
@@ -162,9 +172,11 @@ class Drawings:
             notes.append(f"{count(len(regions), 'region')} labelled {regions[0]!r}: read as a crowd of every class.")
         if outlines := sum(shape.is_outline for _, shape in self.shapes):
             notes.append(f"{count(outlines, 'outline')} in the ground truth: read as the box around each.")
+        records = [shape.attributes for _, shape in shapes]
+        crowds = zip(shapes, _are_set(records, _CROWDS), strict=True)
         flags = {
-            "crowd_flag": [int(shape.is_crowd or _is_set(shape.attributes, _CROWDS)) for _, shape in shapes],
-            "difficult_flag": [int(_is_set(shape.attributes, ("difficult",))) for _, shape in shapes],
+            "crowd_flag": [int(shape.is_crowd or is_set) for (_, shape), is_set in crowds],
+            "difficult_flag": list(map(int, _are_set(records, ("difficult",)))),
         }
         objects = self._source(shapes, {name: ("tinyint", values) for name, values in flags.items() if any(values)})
         images = parsed_source(

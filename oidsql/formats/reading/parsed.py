@@ -10,6 +10,7 @@ import msgspec
 
 from oidsql.engine.relations import AllRows, constant_rows
 from oidsql.engine.step import Step
+from oidsql.formats.reading.files import not_utf8
 from oidsql.formats.reading.source import Origin, Reading, Source, attribute_names
 
 LARGEST_FILE, BLOCK_LINES, PACK_BYTES = 1_000_000_000, 2000, 2_000_000
@@ -25,6 +26,14 @@ class Words(Step, frozen=True):
     lines: Lines
     stem: str
     names: Sequence[str]
+
+
+class ParsedBlocks(Step, frozen=True):
+    template = "read/parsed_blocks"
+    file: Path
+    # Names, with their SQL types.
+    columns: Mapping[str, str]
+    longest_line: int
 
 
 class Places(Origin):
@@ -47,6 +56,30 @@ def parsed_source(
     own = dict(zip(attribute_names(list(attributes or {})), (attributes or {}).values(), strict=True))
     wide_rows = [(*row, *(values[index] for values in own.values())) for index, row in enumerate(rows)]
     select = constant_rows({**columns, **dict.fromkeys(own, "varchar")}, wide_rows)
+    return Source(origin, select, columns=list(columns), attributes=dict.fromkeys(own, "text"))
+
+
+def source_of_columns(
+    reading: Reading,
+    origin: Origin,
+    columns: Mapping[str, tuple[str, Sequence[object]]],
+    attributes: Mapping[str, Sequence[str | None]],
+) -> Source:
+    """For many rows, which as a part of the SQL would take kilobytes each. `columns` have their types and values."""
+    own = dict(zip(attribute_names(list(attributes)), attributes.values(), strict=True))
+    every = {**columns, **{name: ("varchar", values) for name, values in own.items()}}
+    rows, longest = len(next(iter(every.values()))[1]), 0
+    with (path := reading.files.scratch.file(".jsonl")).open("wb") as stream:
+        for start in range(0, rows, BLOCK_LINES):
+            block = {
+                f"c{place}": values[start : start + BLOCK_LINES] for place, (_, values) in enumerate(every.values())
+            }
+            try:
+                line = msgspec.json.encode(block)
+            except UnicodeEncodeError:
+                raise not_utf8(origin.name) from None
+            longest = max(longest, stream.write(line + b"\n"))
+    select = ParsedBlocks(path, {name: kind for name, (kind, _) in every.items()}, longest)
     return Source(origin, select, columns=list(columns), attributes=dict.fromkeys(own, "text"))
 
 

@@ -247,9 +247,7 @@ class Session:
 def on_each(sessions: Sequence[Session], work: Callable[[Session], Result]) -> list[Result]:
     """Two at a time, where memory allows. A run that is named twice is asked once."""
     distinct = list(dict.fromkeys(sessions))
-    with ThreadPoolExecutor(
-        min(sessions[0].parallel_queries, 2)
-    ) as pool:
+    with ThreadPoolExecutor(min(sessions[0].parallel_queries, 2)) as pool:
         found = dict(zip(distinct, pool.map(work, distinct), strict=True))
     return [found[session] for session in sessions]
 
