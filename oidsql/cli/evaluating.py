@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import shlex
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -133,6 +134,12 @@ def import_(predictions: tuple[str, ...], output_format: str | None, **given: An
         )
 
 
+def _program() -> str:
+    """As it must be typed, which outside an activated environment is with its folder."""
+    started = Path(sys.argv[0])
+    return shlex.quote(sys.argv[0]) if started.stem == "oidsql" and not shutil.which("oidsql") else "oidsql"
+
+
 @options.command()
 @click.option("--out", metavar="DIR", default="oidsql-demo", show_default=True, help="The folder to write.")
 def demo(out: str) -> None:
@@ -153,4 +160,4 @@ def demo(out: str) -> None:
         f"errors {path('baseline')}",
         f"compare {path('baseline')} {path('improved')} --by IsOccluded --report {path('comparison.html')}",
     ):
-        click.echo(f"  oidsql {command}")
+        click.echo(f"  {_program()} {command}")

@@ -78,6 +78,21 @@ def test_the_demo_prints_commands_that_work_and_spares_other_folders(tmp_path, m
     assert "left as it is" in command("demo", "--out", ".", code=2).stderr
 
 
+def test_outside_an_activated_environment_they_start_with_the_programs_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(sys, "argv", [".venv/bin/oidsql"])
+    assert command("demo", "--out", tmp_path / "demo").stdout.count("\n  .venv/bin/oidsql ") == 5
+
+
+def test_the_readme_shows_what_its_commands_print(demo, monkeypatch):
+    monkeypatch.chdir(demo.parent)
+    _, *shown = (ROOT / "README.md").read_text().partition("```console\n")[2].partition("```")[0].split("$ oidsql ")
+    assert len(shown) == 2
+    for typed, *lines in map(str.splitlines, shown):
+        printed = command(*shlex.split(typed)).stdout.splitlines()
+        assert [line for line in printed if not line.startswith("--")][: len(lines)] == lines
+
+
 QUESTIONS = {
     ("slice", "--by", "weather", "--intervals"): lambda run: run.slice(by="weather", intervals=True),
     ("slice", "--where", "IsOccluded = 1", "--per-class"): lambda run: run.slice("IsOccluded = 1", per_class=True),

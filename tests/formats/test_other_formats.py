@@ -6,6 +6,7 @@ import random
 import shutil
 import sys
 import zlib
+from itertools import product
 
 import numpy as np
 import pytest
@@ -31,7 +32,7 @@ from support import (
 
 import oidsql
 from oidsql.geometry import mask_functions
-from oidsql.geometry.run_lengths import measure
+from oidsql.geometry.run_lengths import measure, shared_pixels
 
 CLASS_LISTS = {
     "plain.csv": 'Dog,"Dog, domestic"\nCar,Café\n',
@@ -328,3 +329,14 @@ def test_tiny_arrays_are_pixels_and_their_classes_can_be_named_in_python(classes
         classes=classes,
     )
     assert (run.summary["APs"], run.class_rows[-1]["name"]) == (1, "cat")
+
+
+def test_the_shared_pixels_of_two_masks_are_those_of_their_bitmaps():
+    generator = np.random.default_rng(0)
+    for height, width in ((1, 9), (9, 1), (7, 13), (40, 900)):
+        # From empty to full, so that runs start at the first pixel and go on through several columns.
+        bitmaps = [generator.random((height, width)) < share for share in (0, 0.02, 0.5, 0.98, 1)]
+        runs = [coco_mask.encode(np.asfortranarray(one, np.uint8))["counts"].decode() for one in bitmaps]
+        pairs = list(product(range(len(runs)), repeat=2))
+        found = shared_pixels(*([runs[pair[side]] for pair in pairs] for side in (0, 1)), [height * width] * len(pairs))
+        assert found.tolist() == [(bitmaps[one] & bitmaps[other]).sum() for one, other in pairs]

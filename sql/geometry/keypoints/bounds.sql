@@ -11,4 +11,6 @@ select
         'area': (list_max(across) - list_min(across)) * (list_max(down) - list_min(down)),
         'fault': if(isfinite(list_sum(across) + list_sum(down)), null, 'they are missing or not numbers')
     } as extent
-from (select *, keypoints[1:-1:3] as across, keypoints[2:-1:3] as down from ({{ rows }}) as given) as parted -- noqa: PRS
+from (
+    select *, list_slice(keypoints, 1, -1, 3) as across, list_slice(keypoints, 2, -1, 3) as down from ({{ rows }}) as given
+) as parted
