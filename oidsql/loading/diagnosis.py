@@ -69,13 +69,18 @@ def _check_strays(data: Dataset, images: Row, judging: Judging | None) -> list[s
         f"{stray:,} of {rows:,} detections are for {count(images['images'], 'image')} that the ground truth lacks, "
         f"such as {some(images['examples'])}. The ground truth has {some(images['known'])}."
     )
+    must_be_listed = judging and judging.refuses_unknown_images and data.lists_images
     if rule and "image_ids" not in data.fixes:
         advice = (
             f"They fit without folders, extensions{' and leading zeros' * (rule == 'number')}: pass --image-ids {rule}."
         )
     else:
-        rule, advice = None, "Check that the files are of one split, or choose the images with --image-list."
-    must_be_listed = judging and judging.refuses_unknown_images and data.lists_images
+        remedy = (
+            "remove those detections"
+            if must_be_listed or data.has_image_list
+            else "choose the images with --image-list"
+        )
+        rule, advice = None, f"Check that the files are of one split, or {remedy}."
     if must_be_listed or (stray >= EVIDENCE and (rule or stray == rows)):
         raise OidsqlError(f"{fault}\n{advice}")
     if judging and not judges_strays(data, judging):

@@ -118,11 +118,13 @@ def test_a_report_made_in_passes_has_the_same_bytes(name, tmp_path, monkeypatch)
     run = evaluate_case(name, tmp_path, out=tmp_path / "run")
     whole, memory = run.report(tmp_path / "whole.html").read_bytes(), run.tables().db.memory
     views = {name: run.sql(f"from {name} order by all") for name in ("losses", "curve_points")}
+    some_errors = run.errors(where="object_id % 2 = 0")
     monkeypatch.setattr(passes, "BYTES_PER_DETECTION", memory // run.counts["detections"])
     monkeypatch.setattr(ranking, "BYTES_PER_HIT", memory // run.counts["tp"] // 4)
     again = oidsql.open(tmp_path / "run")
     assert again.report(tmp_path / "passes.html").read_bytes() == whole
     assert {name: again.sql(f"from {name} order by all") for name in views} == views
+    assert again.errors(where="object_id % 2 = 0") == some_errors
     assert again.tables().passes.splits(again.tables().definition("error_costs"))
 
 

@@ -128,6 +128,9 @@ class Passes:
                 return step
         if self._count(step) == 1:
             return step.replace(**{name: self.fitted(db, inner, written) for name, inner in step.nested().items()})
+        for name, inner in step.nested().items():  # Each stage would compute it again.
+            written.append(self._write(db, inner))
+            step = step.replace(**{name: AllRows(parquet(written[-1]))})
         written += (files := self._ranked(db, step) if isinstance(step, Ranked) else self._typed(db, step))
         if isinstance(step, Ranked) and not step.adds_up_shares:
             return step.at(ranked=parquet(files))
