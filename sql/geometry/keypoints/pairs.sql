@@ -7,7 +7,7 @@
 {# A column for each coordinate is four times as fast as a list. #}
 {% macro coordinates(axis) %}{% for point in points %}{{ ", " if point }}{{ axis }}{{ point }}{% endfor %}{% endmacro %}
 {% macro distance(axis, point) -%}
-greatest(coalesce(boxes.{{ axis }}{{ point }}, boxes.{{ axis }}_low) - detections.{{ axis }}{{ point }}, detections.{{ axis }}{{ point }} - coalesce(boxes.{{ axis }}{{ point }}, boxes.{{ axis }}_high), 0)
+if(flagged > 0, detections.{{ axis }}{{ point }} - boxes.{{ axis }}{{ point }}, greatest(boxes.{{ axis }}_low - detections.{{ axis }}{{ point }}, detections.{{ axis }}{{ point }} - boxes.{{ axis }}_high, 0))
 {%- endmacro %}
 with {{ entrants() }},
 
@@ -41,19 +41,29 @@ objects as (
     ) as given
 ),
 
-compared as (
+distances as (
     select
-        {{ pair_columns() }},
-        list_sum([
+        {{ pair_columns() }}, flagged, scale
 {% for point in points %}
-            {{ ", " if point }}if(boxes.x{{ point }} is null and flagged > 0, 0, exp(-(pow({{ distance("x", point) }}, 2) + pow({{ distance("y", point) }}, 2)) / {{ geometry.variances[point] | literal }} / boxes.scale / 2))
+        , {{ distance("x", point) }} as x{{ point }}, {{ distance("y", point) }} as y{{ point }}
 {% endfor %}
-        ]) / if(flagged = 0, {{ points | length }}, flagged) as overlap
     from skeletons as detections
     inner join objects as boxes on detections.pair_key = boxes.pair_key
 {% for axis in axes if not keeps_near_misses %}
         and detections.{{ axis }}_low <= boxes.{{ axis }}_high + reach and detections.{{ axis }}_high >= boxes.{{ axis }}_low - reach
 {% endfor %}
+),
+
+-- A product would be quicker than pow, but its last bit can differ, and `verify` compares stored overlaps exactly.
+compared as (
+    select
+        * exclude (flagged, scale, {{ coordinates("x") }}, {{ coordinates("y") }}),
+        list_sum([
+{% for point in points %}
+            {{ ", " if point }}exp((pow(x{{ point }}, 2) + pow(y{{ point }}, 2)) / {{ (-2 * geometry.variances[point]) | literal }} / scale)
+{% endfor %}
+        ]) / if(flagged = 0, {{ points | length }}, flagged) as overlap
+    from distances
     -- Without this, DuckDB would compute the overlap inside the join, and then again.
     offset 0
 )
