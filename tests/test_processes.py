@@ -186,6 +186,19 @@ def test_an_evaluation_of_boxes_imports_no_extra(demo):
     assert {"duckdb", "numpy", "PIL", "pycocotools", "distributed"} & set(done.stdout.split()) == {"duckdb"}
 
 
+def test_storing_and_reporting_import_no_pandas(demo, tmp_path):
+    pytest.importorskip("pandas")
+    options = "protocol='voc', out='run', report='report.html'"
+    code = f"import sys, oidsql; oidsql.evaluate(*sys.argv[1:], {options}); print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", code, demo / "boxes.csv", demo / "baseline.csv"],
+        capture_output=True,
+        text=True,
+        cwd=tmp_path,
+    )
+    assert {"pyarrow", "pandas"} & set(done.stdout.split()) == {"pyarrow"}
+
+
 def test_a_run_that_is_dropped_frees_its_files_at_once(tmp_path, private_temp):
     truth, results = random_coco()
     assert oidsql.evaluate(truth, write_json(tmp_path / "results.json", results)).headline

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from oidsql.engine.buffers import to_arrow, to_numpy, whole
 from oidsql.engine.database import Database
 from oidsql.engine.system import require
 
@@ -62,28 +63,15 @@ def _to_runs(written: str, height: int, width: int) -> str:
     return runs.decode("ascii")
 
 
-def _column(values: Any) -> Any:
-    """DuckDB gives each argument in chunks, usually one."""
-    return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
-
-
 def _numbers(values: Any) -> Any:
     """With 0 for null."""
     import numpy as np
 
-    values = _column(values)
-    return np.array([value or 0 for value in values.to_pylist()]) if values.null_count else np.from_dlpack(values)
-
-
-def _doubles(values: Any) -> Any:
-    """`pa.array` would import pandas, where that is installed, which takes as long as measuring the masks."""
-    import pyarrow as pa
-
-    return pa.Array.from_buffers(pa.float64(), len(values), [None, pa.py_buffer(values)])
+    return np.array([value or 0 for value in values.to_pylist()]) if values.null_count else to_numpy(values)
 
 
 def _texts(values: Sequence[str | None]) -> Any:
-    """The same for text."""
+    """Without `pa.array`, which would import pandas."""
     import numpy as np
     import pyarrow as pa
 
@@ -115,7 +103,7 @@ def _decode(runs: Any, written: Any, heights: Any, widths: Any) -> Any:
 
     from oidsql.geometry.run_lengths import measure
 
-    runs, heights, widths, faults = _column(runs), _numbers(heights), _numbers(widths), dict[int, str]()
+    runs, heights, widths, faults = whole(runs), _numbers(heights), _numbers(widths), dict[int, str]()
     is_sized = (heights > 0) & (widths > 0) & (heights.astype(float) * widths <= MOST_PIXELS)
     if runs.null_count or not is_sized.all():
         runs, faults = _converted(runs, written, heights.tolist(), widths.tolist())
@@ -124,13 +112,13 @@ def _decode(runs: Any, written: Any, heights: Any, widths: Any) -> Any:
         faults.setdefault(index, f"its run lengths do not add up to {widths[index]} x {heights[index]} pixels")
     why = _texts(list(map(faults.get, range(len(runs))))) if faults else pa.nulls(len(runs), pa.string())
     names = ["runs", "area", "x", "y", "width", "height", "fault"]
-    return pa.StructArray.from_arrays([runs, *map(_doubles, measures), why], names)
+    return pa.StructArray.from_arrays([runs, *map(to_arrow, measures), why], names)
 
 
 def _shared(runs: Any, others: Any, pixels: Any) -> Any:
     from oidsql.geometry.run_lengths import shared_pixels
 
-    return _doubles(shared_pixels(_column(runs), _column(others), _numbers(pixels)))
+    return to_arrow(shared_pixels(whole(runs), whole(others), _numbers(pixels)))
 
 
 def _covers(runs: Any, heights: Any, widths: Any, pixels: Any) -> Any:
@@ -141,7 +129,7 @@ def _covers(runs: Any, heights: Any, widths: Any, pixels: Any) -> Any:
     from oidsql.geometry.run_lengths import covers
 
     offsets = np.concatenate([[0], np.cumsum(pc.list_value_length(pixels).to_numpy())]).astype(np.int32)
-    found = covers(_column(runs), _numbers(heights), _numbers(widths), pc.list_flatten(pixels).to_numpy(), offsets)
+    found = covers(whole(runs), _numbers(heights), _numbers(widths), pc.list_flatten(pixels).to_numpy(), offsets)
     return pa.ListArray.from_arrays(offsets, found)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from oidsql.engine.buffers import to_arrow, to_numpy
 from oidsql.engine.database import Database
 from oidsql.engine.step import Step
 from oidsql.model.protocol import Matching
@@ -26,12 +27,12 @@ def _placed(rows: pa.Table, ids: range) -> pa.Table:
     """A row for each id: its own, or else the one whose id follows them all."""
     import numpy as np
 
-    given = rows[KEY].to_numpy() - ids.start
+    given = to_numpy(rows[KEY]) - ids.start
     if np.array_equal(given, np.arange(len(ids))):
         return rows
     places = np.full(len(ids) + 1, given.argmax(), np.int32)
     places[given] = np.arange(len(given), dtype=np.int32)
-    return rows.take(places[:-1])
+    return rows.take(to_arrow(places[:-1]))
 
 
 def in_order(db: Database, rows: pa.Table, ids: range, matching: Matching | None, own: Sequence[str]) -> pa.Table:
