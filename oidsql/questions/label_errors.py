@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from oidsql.engine.step import Query, Step
+from oidsql.model.dataset import Dataset
 from oidsql.model.options import Option
 from oidsql.questions.question import Question, checked_row_limit
 from oidsql.questions.runs.session import Session
@@ -14,6 +15,7 @@ class Suspects(Step, frozen=True):
     min_score: float
     limit: int | None
     chosen: Step | None
+    data: Dataset
 
 
 class LabelErrors(Question, frozen=True):
@@ -28,4 +30,5 @@ class LabelErrors(Question, frozen=True):
 
     def step(self, session: Session) -> Query:
         lowest = float("-inf" if self.min_score is None else self.min_score)
-        return Suspects(lowest, checked_row_limit(self.limit), chosen_rows(session, self.where, with_unverified=True))
+        chosen = chosen_rows(session, self.where, with_unverified=True)
+        return Suspects(lowest, checked_row_limit(self.limit), chosen, session.data)
