@@ -1,15 +1,32 @@
 """Every box and detection, by its true and its predicted class."""
 
 import math
+from collections.abc import Mapping
 from typing import Annotated
 
-from oidsql.engine.step import Query
+from oidsql.engine.step import Query, Step
+from oidsql.model.dataset import Dataset
 from oidsql.model.options import Option
+from oidsql.model.protocol import Protocol
 from oidsql.model.value import Value
 from oidsql.questions.question import Question
 from oidsql.questions.runs.session import Session
-from oidsql.questions.runs.subsets import Where, rows_within
+from oidsql.questions.runs.subsets import Where, chosen_rows, rows_within
+from oidsql.questions.runs.views import ByImage
 from oidsql.questions.thresholds import Thresholds, checked_score
+
+
+class Cells(ByImage, frozen=True):
+    template = "questions/confusion_cells"
+    protocol: Protocol
+    data: Dataset
+    chosen: Step | None
+    arguments: Mapping[str, float]
+
+
+class NamedCells(Step, frozen=True):
+    template = "views/confusion_matrix"
+    cells: Step
 
 
 class _BestThreshold(Value, frozen=True):
@@ -43,7 +60,11 @@ class ConfusionMatrix(Question, frozen=True):
     def step(self, session: Session) -> Query:
         session.need_run("confusion matrix")
         score = self.lowest_score(session)
-        return rows_within(session, "confusion_matrix", self.where, min_score=-math.inf if score is None else score)
+        arguments = {"min_score": -math.inf if score is None else score}
+        if not session.passes.is_large:
+            return rows_within(session, "confusion_matrix", self.where, **arguments)
+        session.need_meaning("confusion_matrix")  # A macro cannot be done in passes.
+        return NamedCells(Cells(session.protocol, session.data, chosen_rows(session, self.where), arguments))
 
     def note(self, session: Session) -> str | None:
         if self.score is not None or not session.protocol.scoring.ranks:

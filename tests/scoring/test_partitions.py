@@ -30,6 +30,8 @@ CASES = [
     "voc-weighted-random",
 ]
 
+SOME = "object_id % 2 = 0"
+
 
 def manifest(folder):
     """It holds the hash of every other file."""
@@ -118,13 +120,15 @@ def test_a_report_made_in_passes_has_the_same_bytes(name, tmp_path, monkeypatch)
     run = evaluate_case(name, tmp_path, out=tmp_path / "run")
     whole, memory = run.report(tmp_path / "whole.html").read_bytes(), run.tables().db.memory
     views = {name: run.sql(f"from {name} order by all") for name in ("losses", "curve_points")}
-    some_errors = run.errors(where="object_id % 2 = 0")
+    of_some = {name: getattr(run, name)(where=SOME) for name in ("errors", "thresholds", "confusion_matrix")}
+    matrix = run.sql("from confusion_matrix(0)")
     monkeypatch.setattr(passes, "BYTES_PER_DETECTION", memory // run.counts["detections"])
     monkeypatch.setattr(ranking, "BYTES_PER_HIT", memory // run.counts["tp"] // 4)
     again = oidsql.open(tmp_path / "run")
     assert again.report(tmp_path / "passes.html").read_bytes() == whole
     assert {name: again.sql(f"from {name} order by all") for name in views} == views
-    assert again.errors(where="object_id % 2 = 0") == some_errors
+    assert again.confusion_matrix(score=0) == matrix
+    assert {name: getattr(again, name)(where=SOME) for name in of_some} == of_some
     assert again.tables().passes.splits(again.tables().definition("error_costs"))
 
 

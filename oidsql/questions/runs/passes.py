@@ -1,7 +1,7 @@
 """Does the heavy steps of a question in passes that fit in memory, several at a time, and leaves their rows in files.
 
 A ranking goes by class, in three stages: its question writes the entries, split into buckets of classes; each bucket is
-ranked on its own; and the question reads the curves back. Error types go by image.
+ranked on its own; and the question reads the curves back. Error types and the confusion matrix go by image.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from oidsql.engine.scratch import Scratch
 from oidsql.engine.step import Step
 from oidsql.engine.workers import Budget, side_by_side
 from oidsql.model.value import Value
-from oidsql.questions.runs.views import Measured, Ranked, RowAccounts, Stage, TypedErrors
+from oidsql.questions.runs.views import Apart, ByImage, Measured, Ranked, RowAccounts, Stage
 from oidsql.scoring.ranking import Ranking
 from oidsql.store.folder import Folder
 
@@ -92,7 +92,7 @@ class Passes:
         return max(len(shares(rows, row_bytes, self.memory, workers=self.workers)), for_speed)
 
     def _count(self, step: Step) -> int:
-        if isinstance(step, TypedErrors):
+        if isinstance(step, ByImage):
             return self._passes(self.folder.dataset.detections.rows, BYTES_PER_DETECTION)
         if isinstance(step, Ranked) and step.ranked_by().protocol.scoring.ranks and self.whole.entries:
             entries = max(self.whole.ranked(step.ranked_by()), 1)
@@ -126,12 +126,15 @@ class Passes:
             step = drawing = step.drawing_on(whole, lambda: self._ranked_once(db, whole)) or step
             if drawing.stage.ranked:
                 return step
+        if isinstance(step, Apart) and self.is_large:
+            written.append(self._write(db, step))
+            return AllRows(parquet(written[-1]))
         if self._count(step) == 1:
             return step.replace(**{name: self.fitted(db, inner, written) for name, inner in step.nested().items()})
         for name, inner in step.nested().items():  # Each stage would compute it again.
             written.append(self._write(db, inner))
             step = step.replace(**{name: AllRows(parquet(written[-1]))})
-        written += (files := self._ranked(db, step) if isinstance(step, Ranked) else self._typed(db, step))
+        written += (files := self._ranked(db, step) if isinstance(step, Ranked) else self._by_image(db, step))
         if isinstance(step, Ranked) and not step.adds_up_shares:
             return step.at(ranked=parquet(files))
         return AllRows(parquet(files))
@@ -190,7 +193,7 @@ class Passes:
         finally:
             outputs.drop(db, splits)
 
-    def _typed(self, db: Database, step: Step) -> list[Path]:
+    def _by_image(self, db: Database, step: Step) -> list[Path]:
         db.table(
             name := db.unique("image_parts"), ImageParts(self.folder.scan("images"), self._count(step)), shared=True
         )

@@ -3,17 +3,18 @@
 from typing import Annotated
 
 from oidsql.engine.relations import AllRows, function_call
-from oidsql.engine.step import Query, Step
+from oidsql.engine.step import Query
 from oidsql.model.dataset import Dataset
 from oidsql.model.options import Option
 from oidsql.model.protocol import Protocol
 from oidsql.questions.runs.session import Session
 from oidsql.questions.runs.slices import Division, Selection, divide
+from oidsql.questions.runs.views import Apart
 
 Where = Annotated[str | None, Option("Keep the part of the run for which this holds, as in `slice`.", "SQL")]
 
 
-class ChosenRows(Step, frozen=True):
+class ChosenRows(Apart, frozen=True):
     template = "questions/chosen_rows"
     slice: Division
     protocol: Protocol

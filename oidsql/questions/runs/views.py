@@ -46,6 +46,10 @@ class Ranked(Step, frozen=True, kw_only=True):
         return self.replace(stage=self.stage.replace(**stage))
 
 
+class Apart(Step, frozen=True):
+    """A step that takes much memory to give few rows. In a large run it is done before the step that it stands in."""
+
+
 class StoredColumns(Step, frozen=True):
     template = "store/without_nan"
     rows: str
@@ -89,12 +93,17 @@ class View(Step, frozen=True):
         return f"views/{self.name}"
 
 
-class TypedErrors(Step, frozen=True):
-    template = "views/typed_errors"
-    protocol: Protocol
+class ByImage(Step, frozen=True, kw_only=True):
+    """A step whose rows can be found a stretch of images at a time."""
+
     # For one pass: a relation of its images, and the first and last detection_id in them.
     images: str = ""
     detections: tuple[int, int] | None = None
+
+
+class TypedErrors(ByImage, frozen=True):
+    template = "views/typed_errors"
+    protocol: Protocol
 
 
 class ErrorCosts(Ranked, frozen=True):
