@@ -124,7 +124,7 @@ def test_so_do_the_steps_of_the_questions(checked, tmp_path, monkeypatch):
     assert clips.find().num_rows
     run.losses(by="reason"), oidsql.rank([run], cluster_by="camera")
     monkeypatch.setattr(passes, "PASS_ROWS", run.counts["fp"] // 3)
-    oidsql.open(run.path).errors()
+    oidsql.open(run.path).errors(), oidsql.open(run.path).confusion_matrix()
     assert {
         name for name in TEMPLATES if name.startswith(("questions/", "search/", "rank/one"))
     } - checked - NESTED == set()
