@@ -3,16 +3,14 @@
 -- Reads: `placed_detections`, `placed_boxes`, `stored_detections`, `stored_boxes`
 {% from "geometry/box/shape.jinja" import may_intersect %}
 {% from "macros/chosen.jinja" import argument, kept, kept_rows with context %}
+{% from "macros/passes.jinja" import detections_in_pass, in_pass with context %}
 {% set geometry = protocol.geometry %}
 {% import geometry.shape_macros as shape %}
-{% set is_pass = images is defined and images %}
-{% set in_pass = " and image_key in (select image_key from %s)" % images if is_pass else "" %}
-{% set detections_in_pass = in_pass ~ " and detection_id between %d and %d" % detections if is_pass else "" %}
 {% macro shape_columns(table) %}{{ (schema.BOUNDS + geometry.measured_columns(table)) | join(", ") }}{% endmacro %}
 with {{ kept_rows() }}judged as not materialized (
     select detection_id, class_key, verdict, box_id
     from {{ kept("stored_detections", "detection_id") }}
-    where verdict != 'ignored' and score >= {{ argument("min_score") }}::double{{ detections_in_pass }}
+    where verdict != 'ignored' and score >= {{ argument("min_score") }}::double{{ detections_in_pass() }}
 ),
 
 hits as materialized (select detection_id, class_key, box_id from judged where verdict = 'tp'),
@@ -21,13 +19,13 @@ unfound as (
     select box_id, object_id, image_key, is_copy, {{ shape_columns("objects") }}
     from {{ kept("placed_boxes", "box_id") }} as boxes
     anti join hits using (box_id)
-    where verdict != 'ignored'{{ in_pass }}
+    where verdict != 'ignored'{{ in_pass() }}
 ),
 
 suspects as (
     select detection_id, image_key, class_key, score, {{ shape_columns("detections") }}
     from {{ kept("placed_detections", "detection_id") }}
-    where verdict = 'fp' and score >= {{ argument("min_score") }}::double{{ detections_in_pass }}
+    where verdict = 'fp' and score >= {{ argument("min_score") }}::double{{ detections_in_pass() }}
 ),
 
 touching as (
@@ -45,7 +43,7 @@ touching as (
 wishes as (
     select image_key, detection_id, class_key, score, list(box_id order by overlap desc, is_copy, box_id) as box_ids
     from touching
-    anti join (select object_id, class_key from placed_boxes where true{{ in_pass }}) as own_labels using (object_id, class_key)
+    anti join (select object_id, class_key from placed_boxes where true{{ in_pass() }}) as own_labels using (object_id, class_key)
     where overlap >= {{ protocol.matching.primary_overlap | literal }}
     group by image_key, detection_id, class_key, score
 ),
@@ -68,7 +66,7 @@ pairs as materialized (
 select boxes.class_key as true_key, pairs.class_key as predicted_key, count(*) as count
 from {{ kept("stored_boxes", "box_id") }} as boxes
 left join pairs using (box_id)
-where boxes.verdict != 'ignored'{{ in_pass }}
+where boxes.verdict != 'ignored'{{ in_pass() }}
 group by all
 union all
 select null, class_key, detections.count - coalesce(paired.count, 0)

@@ -1,6 +1,7 @@
 -- keyed_losses: each row that loses some of a figure, with the columns of its box or its detection.
 -- Grain: one row per `figure`, `box_id` and `detection_id`.
 -- Reads: `slice_boxes`, `stored_boxes`, `full_detections`, the rows' losses
+{% from "macros/passes.jinja" import detections_in_pass, in_pass with context %}
 {% from "macros/views.jinja" import geometry with context %}
 {# The user's columns, but for any that an older folder has under one of our names. #}
 {% macro own_columns(kind, table, taken=()) -%}
@@ -8,7 +9,7 @@
     , {{ table }}.{{ name | identifier }} as {{ ("source_" ~ name if name | lower in ("figure", "ap_loss") else name) | identifier }}
 {% endfor %}
 {%- endmacro %}
-with losing as materialized (select * exclude (image_key, class_key) from ({{ losses }}) as losses)
+with losing as materialized (select * exclude (image_key, class_key) from ({{ losses }}) as losses where true{{ in_pass() }})
 
 select
     boxes.image_key,
@@ -26,9 +27,9 @@ select
     boxes.is_copy,
     boxes.kind
     {{ own_columns("objects", "boxes") }}
-from slice_boxes as boxes
+from (from slice_boxes where true{{ in_pass() }}) as boxes
 inner join losing on boxes.box_id = losing.box_id
-inner join stored_boxes as judged on boxes.box_id = judged.box_id
+inner join (from stored_boxes where true{{ in_pass() }}) as judged on boxes.box_id = judged.box_id
 union all by name
 select
     detections.image_key,
@@ -51,4 +52,4 @@ inner join slice_boxes as points on detections.point_row = points.box_id
 from full_detections as detections
 {% endif %}
 inner join losing on detections.detection_id = losing.detection_id
-where detections.miss_lanes != 0
+where detections.miss_lanes != 0{{ detections_in_pass("detections") }}

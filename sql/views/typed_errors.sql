@@ -4,23 +4,23 @@
 -- Access: internal, needs overlaps
 {% from "geometry/box/shape.jinja" import may_intersect %}
 {% from "macros/closeness.jinja" import closeness, closest_box, closest_overlap %}
+{% from "macros/passes.jinja" import detections_in_pass, in_pass with context %}
 {% set geometry = protocol.geometry %}
 {% import geometry.shape_macros as shape %}
 {% set threshold = protocol.matching.primary_overlap | literal %}
 {% set background = 0.1 | literal %}
-{% set in_pass = " and image_key in (select image_key from %s)" % images if images else "" %}
 with suspects as not materialized (
     select
         detection_id, image_key, class_key, score, {{ (schema.BOUNDS + geometry.measured_columns("detections")) | join(", ") }}, nearest_box_id, nearest_overlap
     from placed_detections
     -- TIDE gives a type even to what a crowd takes off the curve.
-    where (verdict = 'fp'{{ " or reason = 'crowd'" if protocol.scoring.follows_tide }}){{ in_pass }}{{ " and detection_id between %d and %d" % detections if detections }}
+    where (verdict = 'fp'{{ " or reason = 'crowd'" if protocol.scoring.follows_tide }}){{ detections_in_pass() }}
 ),
 
 counted as materialized (
     select object_id, box_id, image_key, boxes.class_key, {{ (schema.BOUNDS + geometry.measured_columns("objects")) | join(", ") }}
-    from (select box_id, object_row, class_key from stored_boxes where counted_lanes & {{ protocol.matching.primary_lanes }} != 0{{ in_pass }}) as boxes
-    inner join (select * from placed_objects where true{{ in_pass }}) as objects using (object_row)
+    from (select box_id, object_row, class_key from stored_boxes where counted_lanes & {{ protocol.matching.primary_lanes }} != 0{{ in_pass() }}) as boxes
+    inner join (select * from placed_objects where true{{ in_pass() }}) as objects using (object_row)
 ),
 
 -- An object is one thing whatever its labels, so none of them can be a class error. Its first box stands for it.

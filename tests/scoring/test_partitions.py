@@ -132,6 +132,16 @@ def test_a_report_made_in_passes_has_the_same_bytes(name, tmp_path, monkeypatch)
     assert again.tables().passes.splits(again.tables().definition("error_costs"))
 
 
+@pytest.mark.parametrize("name", ["oidpoints-random", "cocopan-random", "vrd-random", "omnilabel-random"])
+def test_losses_that_are_joined_in_passes_are_the_same(name, tmp_path, monkeypatch):
+    run = evaluate_case(name, tmp_path, out=tmp_path / "run")
+    whole = run.sql("from losses order by all")
+    monkeypatch.setattr(passes, "BYTES_PER_DETECTION", run.tables().db.memory // run.counts["detections"])
+    again = oidsql.open(tmp_path / "run")
+    assert whole.num_rows and again.tables().passes.splits(again.tables().definition("losses"))
+    assert again.sql("from losses order by all") == whole
+
+
 @pytest.mark.parametrize("name", ["cocokp-random", "omnilabel-random"])
 def test_ranges_that_are_ranked_apart_give_the_same_bytes(name, tmp_path, monkeypatch):
     evaluate_case(name, tmp_path, out=tmp_path / "together")

@@ -1,7 +1,8 @@
 """Does the heavy steps of a question in passes that fit in memory, several at a time, and leaves their rows in files.
 
 A ranking goes by class, in three stages: its question writes the entries, split into buckets of classes; each bucket is
-ranked on its own; and the question reads the curves back. Error types and the confusion matrix go by image.
+ranked on its own; and the question reads the curves back. Error types, the confusion matrix and the
+columns of the losses go by image.
 """
 
 from __future__ import annotations
@@ -93,7 +94,9 @@ class Passes:
 
     def _count(self, step: Step) -> int:
         if isinstance(step, ByImage):
-            return self._passes(self.folder.dataset.detections.rows, BYTES_PER_DETECTION)
+            rows = self.folder.dataset.detections.rows
+            is_wanted = step.is_faster_in_passes or rows * BYTES_PER_DETECTION > self.memory
+            return self._passes(rows, BYTES_PER_DETECTION) if is_wanted else 1
         if isinstance(step, Ranked) and step.ranked_by().protocol.scoring.ranks and self.whole.entries:
             entries = max(self.whole.ranked(step.ranked_by()), 1)
             return self._passes(entries, self.whole.bytes(step.ranked_by()) / entries)
@@ -132,8 +135,10 @@ class Passes:
         if self._count(step) == 1:
             return step.replace(**{name: self.fitted(db, inner, written) for name, inner in step.nested().items()})
         for name, inner in step.nested().items():  # Each stage would compute it again.
-            written.append(self._write(db, inner))
-            step = step.replace(**{name: AllRows(parquet(written[-1]))})
+            if not isinstance(rows := self.fitted(db, inner, written), AllRows):
+                written.append(self._write(db, rows))
+                rows = AllRows(parquet(written[-1]))
+            step = step.replace(**{name: rows})
         written += (files := self._ranked(db, step) if isinstance(step, Ranked) else self._by_image(db, step))
         if isinstance(step, Ranked) and not step.adds_up_shares:
             return step.at(ranked=parquet(files))

@@ -96,6 +96,7 @@ class View(Step, frozen=True):
 class ByImage(Step, frozen=True, kw_only=True):
     """A step whose rows can be found a stretch of images at a time."""
 
+    is_faster_in_passes: ClassVar[bool] = True
     # For one pass: a relation of its images, and the first and last detection_id in them.
     images: str = ""
     detections: tuple[int, int] | None = None
@@ -195,6 +196,16 @@ class KeyedLosses(Step, frozen=True):
         return cls(protocol, data, RowLosses(RowAccounts.of(protocol, data, figure)))
 
 
+class WideLosses(ByImage, frozen=True):
+    """As `KeyedLosses`, for a reader of every column. The joins for those do not fit in memory at once."""
+
+    template = KeyedLosses.template
+    is_faster_in_passes = False
+    protocol: Protocol
+    data: Dataset
+    losses: RowLosses
+
+
 class NamedLosses(Step, frozen=True):
     template = "views/losses"
     rows: Step
@@ -239,7 +250,7 @@ def definition(view: View) -> Step:
             )
             return ErrorCosts(protocol, data, view.is_large, REPAIRS, Ranking(lanes, range(len(REPAIRS) + 1)))
         case "losses":
-            return NamedLosses(KeyedLosses.of(protocol, data))
+            return NamedLosses(WideLosses(**KeyedLosses.of(protocol, data).fields()))
         case "curve_points":
             every = measure_of(protocol, per_class=protocol.scoring.has_class_figures, is_accounted=True)
             return CurvePoints(protocol, data, every.replace(ranking=every.ranking.replace(is_accounted=True)))
