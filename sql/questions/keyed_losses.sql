@@ -27,7 +27,7 @@ select
     boxes.is_copy,
     boxes.kind
     {{ own_columns("objects", "boxes") }}
-from (from slice_boxes where true{{ in_pass() }}) as boxes
+from (from {{ "(%s) as every_box" % all_boxes if all_boxes is defined else "slice_boxes" }} where true{{ in_pass() }}) as boxes
 inner join losing on boxes.box_id = losing.box_id
 inner join (from stored_boxes where true{{ in_pass() }}) as judged on boxes.box_id = judged.box_id
 union all by name

@@ -204,6 +204,8 @@ class WideLosses(ByImage, frozen=True):
     protocol: Protocol
     data: Dataset
     losses: RowLosses
+    # The rows of `slice_boxes`, which as a step are computed once for all passes.
+    all_boxes: Step
 
 
 class NamedLosses(Step, frozen=True):
@@ -250,7 +252,8 @@ def definition(view: View) -> Step:
             )
             return ErrorCosts(protocol, data, view.is_large, REPAIRS, Ranking(lanes, range(len(REPAIRS) + 1)))
         case "losses":
-            return NamedLosses(WideLosses(**KeyedLosses.of(protocol, data).fields()))
+            losses = KeyedLosses.of(protocol, data).losses
+            return NamedLosses(WideLosses(protocol, data, losses, view.replace(name="slice_boxes")))
         case "curve_points":
             every = measure_of(protocol, per_class=protocol.scoring.has_class_figures, is_accounted=True)
             return CurvePoints(protocol, data, every.replace(ranking=every.ranking.replace(is_accounted=True)))
