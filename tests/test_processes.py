@@ -186,6 +186,19 @@ def test_an_evaluation_of_boxes_imports_no_extra(demo):
     assert {"duckdb", "numpy", "PIL", "pycocotools", "distributed"} & set(done.stdout.split()) == {"duckdb"}
 
 
+def test_boxes_from_a_training_loop_need_no_extra():
+    code = """
+import sys
+sys.modules.update(numba=None, pycocotools=None, PIL=None)
+import oidsql, oidsql.coco
+metric, image = oidsql.Metric(), {"boxes": [[0, 0, 9, 9]], "labels": [1]}
+metric.update([image | {"scores": [1]}], [image])
+print(round(metric.compute().headline, 9))
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout == "1.0\n", done.stderr
+
+
 def test_storing_and_reporting_import_no_pandas(demo, tmp_path):
     pytest.importorskip("pandas")
     options = "protocol='voc', out='run', report='report.html'"

@@ -10,7 +10,6 @@ import numpy as np
 
 from oidsql.formats.batches.tensors import as_array
 from oidsql.geometry.mask_functions import coco_masks, compressed
-from oidsql.geometry.run_lengths import measure
 
 
 def written_masks(masks: Sequence[Any]) -> Any:
@@ -46,6 +45,8 @@ def _encoded(masks: Any) -> list[Any]:
 
 def measured_run_lengths(masks: Sequence[Mapping[str, Any]]) -> list[Any]:
     """Their areas, and the x, y, width and height of their boxes."""
+    from oidsql.geometry.run_lengths import measure  # It needs Numba, and boxes must not.
+
     heights, widths = (list(map(int, sides)) for sides in zip(*(mask["size"] for mask in masks), strict=True))
     counts = (mask["counts"].decode() if isinstance(mask["counts"], bytes) else mask["counts"] for mask in masks)
     strings = [
