@@ -45,8 +45,8 @@ PROTOCOLS = {
     "dota-all-points": ("dota", 1, ["--protocol", "dota-all-points"]),
     **{f"format {layout}": (layout, 1, []) for layout in LAYOUTS},
 }
-# Each question as a command and as a method of `run`, asked of a stored run of each of these rows.
 WORST = "from detections where verdict = 'fp' order by score desc limit 20"
+# Each question as a command and as a method of `run`, asked of a stored run of each of these rows.
 ASKED = ("oid-challenge", "coco-bbox")
 QUESTIONS = {
     "sql": (

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from oidsql.engine.buffers import to_arrow
 from oidsql.engine.step import Step
 from oidsql.engine.system import require
 from oidsql.formats.format import Format, GivenTruth, Reader, is_path
@@ -116,13 +117,11 @@ class _Columns:
         self.offsets.append(self.offsets[-1] + size)
 
     def source(self, reading: Reading, name: str, image_ids: list[str], classes: ClassList) -> Source:
+        import numpy as np
         import pyarrow as pa
 
-        def as_arrow(values: array[Any]) -> Any:
-            kind = {"q": pa.int64(), "d": pa.float64(), "i": pa.int32()}[values.typecode]
-            return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])
-
-        lists = {ours: pa.ListArray.from_arrays(as_arrow(self.offsets), as_arrow(v)) for ours, v in self.values.items()}
+        offsets = to_arrow(np.asarray(self.offsets))
+        lists = {ours: pa.ListArray.from_arrays(offsets, to_arrow(np.asarray(v))) for ours, v in self.values.items()}
         relation = reading.db.register(pa.table({"image_id": pa.array(image_ids, pa.string()), **lists}))
         by_id = dict(zip(classes.ids, classes.labels, strict=True))
         labels = [by_id.get(number) for number in range(classes.ids[-1] + 1)]

@@ -1,11 +1,10 @@
 -- confusion_cells: the counts of the confusion matrix, by key, in all images or in those of one pass.
 -- Grain: counts, which add up.
 -- Reads: `placed_detections`, `placed_boxes`, `stored_detections`, `stored_boxes`
-{% from "geometry/box/shape.jinja" import may_intersect %}
 {% from "macros/chosen.jinja" import argument, kept, kept_rows with context %}
 {% from "macros/passes.jinja" import detections_in_pass, in_pass with context %}
+{% from "macros/touching.jinja" import touching %}
 {% set geometry = protocol.geometry %}
-{% import geometry.shape_macros as shape %}
 {% macro shape_columns(table) %}{{ (schema.BOUNDS + geometry.measured_columns(table)) | join(", ") }}{% endmacro %}
 with {{ kept_rows() }}judged as not materialized (
     select detection_id, class_key, verdict, box_id
@@ -29,14 +28,7 @@ suspects as (
 ),
 
 touching as (
-    select * from (
-{% call shape.compared("suspects.detection_id, suspects.image_key, suspects.class_key, suspects.score, unfound.box_id, unfound.object_id, unfound.is_copy", "suspects", "unfound", geometry.edge) %}
-    from suspects
-    inner join unfound on suspects.image_key = unfound.image_key and {{ may_intersect("suspects", "unfound", geometry.edge) }}
-{% endcall +%}
-    ) as compared
-    -- Without this, DuckDB would compute the overlap inside the join, and then again.
-    offset 0
+{{ touching("suspects.detection_id, suspects.image_key, suspects.class_key, suspects.score, unfound.box_id, unfound.object_id, unfound.is_copy", "suspects", "unfound", geometry) }}
 ),
 
 -- No label of an object is another class than the object's.

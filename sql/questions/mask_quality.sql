@@ -2,8 +2,9 @@
 -- classes.
 -- Grain: one row per `label`.
 -- Reads: `stored_detections`, `stored_boxes`, `stored_objects`, `stored_classes`, `stored_images`
+{% from "macros/areas.jinja" import overlap_of_areas %}
 {% from "macros/scoring.jinja" import exact_mean %}
-{% from "geometry/mask/decoding.jinja" import decoded, overlap, shared, with_written_mask %}
+{% from "geometry/mask/decoding.jinja" import decoded, shared, with_written_mask %}
 {% set sizes = "null::integer as mask_width, null::integer as mask_height" %}
 with hits as materialized (
     select detections.detection_id, detections.image_key, detections.class_key, detections.segmentation, objects.segmentation as truth
@@ -27,7 +28,7 @@ counted as materialized (
     where found.mask.fault is null and wanted.mask.fault is null
 ),
 
-measured as (select class_key, {{ overlap("shared", "area", "wanted_area") }} as overlap from counted),
+measured as (select class_key, {{ overlap_of_areas("shared", "area", "wanted_area") }} as overlap from counted),
 
 by_class as (
     select class_key, count(*) as pairs, {{ exact_mean("overlap") }} as mask_iou from measured group by class_key

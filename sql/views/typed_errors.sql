@@ -2,11 +2,10 @@
 -- Grain: one row per `detection_id`.
 -- Reads: `placed_detections`, `placed_objects`, `stored_boxes`
 -- Access: internal, needs overlaps
-{% from "geometry/box/shape.jinja" import may_intersect %}
 {% from "macros/closeness.jinja" import closeness, closest_box, closest_overlap %}
 {% from "macros/passes.jinja" import detections_in_pass, in_pass with context %}
+{% from "macros/touching.jinja" import touching %}
 {% set geometry = protocol.geometry %}
-{% import geometry.shape_macros as shape %}
 {% set threshold = protocol.matching.primary_overlap | literal %}
 {% set background = 0.1 | literal %}
 with suspects as not materialized (
@@ -29,14 +28,7 @@ things as (
 ),
 
 touching as (
-    select * from (
-{% call shape.compared("suspects.detection_id, suspects.class_key, things.object_id, things.box_id", "suspects", "things", geometry.edge) %}
-    from suspects
-    inner join things on suspects.image_key = things.image_key and {{ may_intersect("suspects", "things", geometry.edge) }}
-{% endcall +%}
-    ) as compared
-    -- Without this, DuckDB would compute the overlap inside the join, and then again.
-    offset 0
+{{ touching("suspects.detection_id, suspects.class_key, things.object_id, things.box_id", "suspects", "things", geometry) }}
 ),
 
 best as (

@@ -1,8 +1,8 @@
 """Does the heavy steps of a question in passes that fit in memory, several at a time, and leaves their rows in files.
 
 A ranking goes by class, in three stages: its question writes the entries, split into buckets of classes; each bucket is
-ranked on its own; and the question reads the curves back. Error types, the confusion matrix and the
-columns of the losses go by image.
+ranked on its own; and the question reads the curves back. Error types, the confusion matrix and the columns of the
+losses go by image.
 """
 
 from __future__ import annotations
@@ -126,8 +126,8 @@ class Passes:
     def fitted(self, db: Database, step: Step, written: list[Path]) -> Step:
         """A step with the same rows, whose heavy parts are done. `written` gets the files that it alone reads."""
         if (whole := self._whole) and isinstance(step, Measured):
-            step = drawing = step.drawing_on(whole, lambda: self._ranked_once(db, whole)) or step
-            if drawing.stage.ranked:
+            step = step.drawing_on(whole, lambda: self._ranked_once(db, whole)) or step
+            if step.stage.ranked:
                 return step
         if isinstance(step, Apart) and self.is_large:
             written.append(self._write(db, step))

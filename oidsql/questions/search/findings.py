@@ -295,9 +295,8 @@ def search(sessions: Sequence[Session], axes: Axes, figure: str | None, cluster_
                 is_change=is_change,
                 has_clusters=clusters is not None,
             )
-            if (tested := session.rows(evidence)[0])["p_value"] <= LEVEL and (found := session.rows(totals)[0])[
-                "effect"
-            ] < 0:
+            tested = session.rows(evidence)[0]
+            if tested["p_value"] <= LEVEL and (found := session.rows(totals)[0])["effect"] < 0:
                 findings.append(row | tested | found)
                 means.clear()
     return _weakest_first(findings, session.folder.manifest.counts["images"])

@@ -1,7 +1,8 @@
 -- pairs: by mask IoU, or IoA against a group or a crowd. Only masks whose extents allow a match are read.
 -- Grain: one row per `detection_id` and `box_id`.
 -- Reads: `candidates`, `boxes`
-{% from "geometry/mask/decoding.jinja" import overlap, shared %}
+{% from "geometry/mask/decoding.jinja" import shared %}
+{% from "macros/areas.jinja" import overlap_of_areas %}
 {% from "macros/scoring.jinja" import close_enough, entrants, pair_columns with context %}
 {% macro extent(start, length) -%}
 greatest(least(detections.mask.{{ start }} + detections.mask.{{ length }}, boxes.mask.{{ start }} + boxes.mask.{{ length }}) - greatest(detections.mask.{{ start }}, boxes.mask.{{ start }}), 0)
@@ -19,10 +20,10 @@ counted as materialized (
 {% if keeps_near_misses %}
         {{ most_shared }} > 0
 {% else %}
-        {{ overlap(most_shared, "detections.mask.area", "boxes.mask.area", "boxes.is_group") }} >= {{ matching.least_overlaps[0] | literal }}
+        {{ overlap_of_areas(most_shared, "detections.mask.area", "boxes.mask.area", "boxes.is_group") }} >= {{ matching.least_overlaps[0] | literal }}
 {% endif %}
 ),
 
-compared as (select * exclude (is_group, area, box_area, shared), {{ overlap("shared", "area", "box_area", "is_group") }} as overlap from counted)
+compared as (select * exclude (is_group, area, box_area, shared), {{ overlap_of_areas("shared", "area", "box_area", "is_group") }} as overlap from counted)
 
 {{ close_enough("compared") }}
