@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import csv
 import unicodedata
+from collections.abc import Collection
 from pathlib import Path
 
-from oidsql.engine.relations import AllRows
+from oidsql.engine.partitions import shares
+from oidsql.engine.relations import AllRows, Sorted
 from oidsql.engine.step import Chosen, Step, header
 from oidsql.engine.system import system_errors
 from oidsql.engine.templates import identifier
@@ -26,6 +28,9 @@ from oidsql.questions.runs import glossary
 from oidsql.questions.runs.catalog import public_views
 from oidsql.questions.runs.session import Session
 from oidsql.store.commit import check_outputs, replacing_file
+
+# So many detections are sorted without spilling to disk.
+BYTES_PER_SORTED_ROW, MOST_SORTED_ROWS = 1000, 4_000_000
 
 
 class SubmissionRows(Step, frozen=True):
@@ -100,18 +105,31 @@ def write_submission(session: Session, path: Path) -> None:
         session.db.write_csv(sql, staged)
 
 
+def _in_order(session: Session, view: str, columns: Collection[str]) -> list[Step]:
+    """A view's rows, in stretches. Its own step, unlike its name, leaves no working files once it has been read."""
+    rows = session.definition(view)
+    if "\norder by" in str(rows):
+        return [rows]
+    key = [identifier(name) for name in header(f"views/{view}").key or () if name in columns]
+    if view != "detections":
+        return [Sorted(rows, key or ["all"])]
+    count = session.data.detections.rows
+    stretches = shares(count, BYTES_PER_SORTED_ROW, session.db.memory, most_rows=MOST_SORTED_ROWS)
+    return [Sorted(rows, key, share.span(1, count)) for share in stretches]
+
+
 def write_database(session: Session, path: Path) -> None:
     """Each documented view as a table, with its meanings as comments."""
     views = [entry for entry in public_views() if entry.parameters is None and session.gives(entry)]
     with replacing_file(path) as staged, session.db.attached(staged) as database:
         for view in views:
             columns, table = session.columns(AllRows(view.name)), f"{database}.{view.name}"
-            is_ordered = "\norder by" in str(session.definition(view.name))
-            key = [name for name in header(f"views/{view.name}").key or () if name in columns]
-            with session.prepared(
-                AllRows(view.name, order=() if is_ordered else [*map(identifier, key)] or ["all"])
-            ) as rows:
-                session.db.table(table, rows, shared=True)
+            for place, stretch in enumerate(_in_order(session, view.name, columns)):
+                with session.prepared(stretch) as rows:
+                    if place:
+                        session.db.append(table, rows)
+                    else:
+                        session.db.table(table, rows, shared=True)
             session.db.describe(table, view.description, {name: glossary.meaning(view.name, name) for name in columns})
 
 

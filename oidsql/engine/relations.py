@@ -27,6 +27,13 @@ class AllRows(Step, frozen=True):
         return super().__str__().split("\n", 3)[3]
 
 
+class Sorted(Step, frozen=True):
+    template = "engine/sorted"
+    rows: Step
+    order: Sequence[str]
+    span: tuple[int, int] | None = None
+
+
 class Stacked(Step, frozen=True):
     template = "engine/stacked"
     parts: Sequence[Query]

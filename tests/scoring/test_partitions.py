@@ -7,11 +7,14 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import duckdb
+import pyarrow.parquet as pq
 import pytest
 from distributed import Client, LocalCluster
 from support import evaluate_case, random_scene
 
 import oidsql
+from oidsql.api import exports
 from oidsql.engine import database
 from oidsql.engine.workers import Budget
 from oidsql.questions.runs import intervals, passes
@@ -140,6 +143,23 @@ def test_losses_that_are_joined_in_passes_are_the_same(name, tmp_path, monkeypat
     again = oidsql.open(tmp_path / "run")
     assert whole.num_rows and again.tables().passes.splits(again.tables().definition("losses"))
     assert again.sql("from losses order by all") == whole
+
+
+def test_an_export_in_passes_has_the_same_tables_and_keeps_no_view_in_working_files(tmp_path, monkeypatch):
+    def tables(path):
+        with duckdb.connect(path, read_only=True) as plain:
+            return {name: plain.table(name).to_arrow_table() for (name,) in plain.sql("show tables").fetchall()}
+
+    run = evaluate_case("oid-random-ties", tmp_path, out=tmp_path / "run")
+    whole = tables(run.export(tmp_path / "whole.duckdb"))
+    monkeypatch.setattr(passes, "BYTES_PER_DETECTION", run.tables().db.memory // run.counts["detections"])
+    monkeypatch.setattr(exports, "MOST_SORTED_ROWS", run.counts["detections"] // 3)
+    again = oidsql.open(tmp_path / "run")
+    assert tables(again.export(tmp_path / "passes.duckdb")) == whole
+    assert whole["detections"]["detection_id"].to_pylist() == list(range(1, run.counts["detections"] + 1))
+    # Only the error types stay, which several views read.
+    left = {column for path in again.tables().scratch.path.rglob("*.parquet") for column in pq.read_schema(path).names}
+    assert "error" in left and "ap_loss" not in left
 
 
 @pytest.mark.parametrize("name", ["cocokp-random", "omnilabel-random"])
