@@ -32,5 +32,8 @@ class Mask(Geometry, frozen=True, tag="mask"):
     def template(self, step: str) -> str:
         return super().template("joined_boxes" if step == "boxes" and self.has_own_file else step)
 
+    def warm_up(self) -> None:
+        mask_functions.load_loops()
+
     def register(self, db: Database) -> None:
         mask_functions.register(db)

@@ -1,46 +1,29 @@
-"""Masks as SQL functions. pycocotools rasterises polygons, and masks stay run-length encoded throughout."""
+"""Masks as SQL functions. They stay run-length encoded throughout."""
 
 from __future__ import annotations
 
 import base64
 import zlib
 from collections.abc import Sequence
+from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from oidsql.engine.buffers import to_arrow, to_numpy, whole
+from oidsql.engine.buffers import filled, to_arrow, to_strings, whole
 from oidsql.engine.database import Database
 from oidsql.engine.system import require
 
 MOST_PIXELS = 1 << 30
 LONGEST_RUNS = 16_000_000
-# Rasterising takes memory in proportion to a polygon's outline.
-FURTHEST_VERTEX, LONGEST_OUTLINE = 1e6, 2e7
 _DECODED = "struct(runs varchar, area double, x double, y double, width double, height double, fault varchar)"
 _PNG = "struct(segmentation varchar, width integer, height integer)"
 
 
 def coco_masks() -> Any:
     return require("pycocotools.mask", "masks", "Evaluating masks")
-
-
-def _rasterise(rings: Any, height: int, width: int) -> str:
-    rings = [ring for ring in ([rings] if rings and not isinstance(rings[0], list) else rings) if len(ring) >= 6]
-    for ring in rings:
-        extent = max(ring) - min(ring)
-        if (
-            not abs(sum(ring)) < FURTHEST_VERTEX * len(ring)
-            or extent > FURTHEST_VERTEX
-            or extent * len(ring) > LONGEST_OUTLINE
-        ):
-            raise ValueError("a polygon is far larger than any image")
-    coco = coco_masks()
-    if not rings:
-        return compressed([height * width], height, width)
-    parts = coco.frPyObjects(rings, height, width)
-    return str((parts[0] if len(parts) == 1 else coco.merge(parts))["counts"].decode())
 
 
 def compressed(counts: list[int], height: int, width: int) -> str:
@@ -50,9 +33,9 @@ def compressed(counts: list[int], height: int, width: int) -> str:
 
 
 def _to_runs(written: str, height: int, width: int) -> str:
-    """Polygons, a list of run lengths or the challenge's base64, as COCO's compressed string."""
+    """A list of run lengths or the challenge's base64, as COCO's compressed string. Sound polygons never come here."""
     if written[:1] == "[":
-        return _rasterise(msgspec.json.decode(written), height, width)
+        raise ValueError("a polygon is not a list of numbers, or is far larger than any image")
     if written[:1] == "{":
         return compressed(msgspec.json.decode(written)["counts"], height, width)
     unpacker = zlib.decompressobj()
@@ -65,20 +48,24 @@ def _to_runs(written: str, height: int, width: int) -> str:
 
 def _numbers(values: Any) -> Any:
     """With 0 for null."""
-    import numpy as np
+    return filled(whole(values), 0).astype("int64")
 
-    return np.array([value or 0 for value in values.to_pylist()]) if values.null_count else to_numpy(values)
+
+def _is_sized(heights: Any, widths: Any) -> Any:
+    return (heights > 0) & (widths > 0) & (heights * widths <= MOST_PIXELS)
 
 
 def _texts(values: Sequence[str | None]) -> Any:
-    """Without `pa.array`, which would import pandas."""
-    import numpy as np
-    import pyarrow as pa
-
     encoded = [(value or "").encode() for value in values]
-    is_given = np.packbits([value is not None for value in values], bitorder="little")
-    buffers = is_given, np.cumsum([0, *map(len, encoded)], dtype=np.int32), b"".join(encoded)
-    return pa.Array.from_buffers(pa.string(), len(values), list(map(pa.py_buffer, buffers)))
+    starts = list(accumulate(map(len, encoded), initial=0))
+    return to_strings(b"".join(encoded), starts, [value is not None for value in values])
+
+
+def _polygon_runs(masks: Any, heights: Any, widths: Any) -> Any:
+    from oidsql.geometry.polygons import rasterise
+
+    heights, widths = _numbers(heights), _numbers(widths)
+    return rasterise(whole(masks), heights, widths * _is_sized(heights, widths))
 
 
 def _converted(runs: Any, written: Any, heights: Any, widths: Any) -> tuple[Any, dict[int, str]]:
@@ -104,8 +91,7 @@ def _decode(runs: Any, written: Any, heights: Any, widths: Any) -> Any:
     from oidsql.geometry.run_lengths import measure
 
     runs, heights, widths, faults = whole(runs), _numbers(heights), _numbers(widths), dict[int, str]()
-    is_sized = (heights > 0) & (widths > 0) & (heights.astype(float) * widths <= MOST_PIXELS)
-    if runs.null_count or not is_sized.all():
+    if runs.null_count or not _is_sized(heights, widths).all():
         runs, faults = _converted(runs, written, heights.tolist(), widths.tolist())
     is_whole, *measures = measure(runs, heights, widths)
     for index in (~is_whole).nonzero()[0].tolist():
@@ -133,10 +119,17 @@ def _covers(runs: Any, heights: Any, widths: Any, pixels: Any) -> Any:
     return pa.ListArray.from_arrays(offsets, found)
 
 
-def register(db: Database) -> None:
+@cache
+def load_loops() -> None:
+    """Numba takes a second to load its first loop."""
     coco_masks()
-    require("oidsql.geometry.run_lengths", "masks", "Evaluating masks")
+    require("oidsql.geometry.run_lengths", "masks", "Evaluating masks").measure(_texts(["1"]), [1], [1])
+
+
+def register(db: Database) -> None:
+    load_loops()
     db.add_function("decode_mask", _decode, ["varchar", "varchar", "integer", "integer"], _DECODED)
+    db.add_function("polygon_runs", _polygon_runs, ["double[][]", "integer", "integer"], "varchar")
     db.add_function("shared_pixels", _shared, ["varchar", "varchar", "integer"], "double")
     db.add_function("mask_covers", _covers, ["varchar", "integer", "integer", "bigint[]"], "boolean[]")
 

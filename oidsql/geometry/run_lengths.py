@@ -19,14 +19,14 @@ LONGEST_NUMBER = 7
 _index = np.uint64
 
 
-def _compiled(loop: Callable[..., Any]) -> Any:
+def compiled(loop: Callable[..., Any]) -> Any:
     try:
         return numba.njit(loop, nogil=True, cache=True)
     except RuntimeError:  # No folder can be written, so each process compiles it.
         return numba.njit(loop, nogil=True)
 
 
-@_compiled
+@compiled
 def _ends_of_runs(text: Any, start: int, stop: int, pixels: int, ends: Any) -> int:
     """Write where each run ends, and return their number, or 0 unless they fill exactly so many pixels.
 
@@ -51,7 +51,7 @@ def _ends_of_runs(text: Any, start: int, stop: int, pixels: int, ends: Any) -> i
     return count if reached == pixels else 0
 
 
-@_compiled
+@compiled
 def _measure(text: Any, offsets: Any, heights: Any, widths: Any, ends: Any, is_whole: Any, found: Any) -> None:
     for row in range(len(heights)):
         height = heights[row]
@@ -77,7 +77,7 @@ def _measure(text: Any, offsets: Any, heights: Any, widths: Any, ends: Any, is_w
             found[3, row], found[4, row] = column + 1 - left, min(bottom, height) - top
 
 
-@_compiled
+@compiled
 def _share(text: Any, offsets: Any, other: Any, other_offsets: Any, pixels: Any, ends: Any, found: Any) -> None:
     own_ends, other_ends = ends[0], ends[1]
     for row in range(len(pixels)):
@@ -92,7 +92,7 @@ def _share(text: Any, offsets: Any, other: Any, other_offsets: Any, pixels: Any,
         found[row] = shared
 
 
-@_compiled
+@compiled
 def _cover(text: Any, offsets: Any, pixels: Any, places: Any, place_offsets: Any, ends: Any, found: Any) -> None:
     for row in range(len(pixels)):
         count = _ends_of_runs(text, offsets[row], offsets[row + 1], pixels[row], ends)

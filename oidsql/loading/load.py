@@ -112,9 +112,8 @@ def load(
             raise OidsqlError(f"{protocol.name} expands nothing, so --expanded does not apply. Leave it out.")
     if loaded.staged:
         progress.stage("Reading the predictions", db.watch() if progress.is_shown else lambda: 0.0)
-        needs_place = protocol.geometry.has_place if protocol else not loaded.data.has_only_labels
         reading = reading.replace(is_oriented=loaded.data.is_oriented)
-        loaded = predictions.load_predictions(reading, inputs, loaded, needs_place=needs_place)
+        loaded = predictions.load_predictions(reading, inputs, loaded, protocol.geometry if protocol else None)
         # Results that hold only masks or keypoints choose another default.
         if protocol_for and (chosen := protocol_for(loaded.data)) != protocol:
             fit.check_truth(db, loaded.data, protocol := chosen)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 from oidsql.engine.database import Database
 from oidsql.engine.relations import old_and_new
@@ -199,19 +200,27 @@ def _with_units(data: Dataset, inputs: Inputs, seen: str | None, sources: list[S
     return data.with_table("detections", units=seen)
 
 
+def _bounded_by(column: str) -> Geometry:
+    return next(kind for kind in GEOMETRIES if kind.gives_bounds and kind.columns[0] == column)()
+
+
 def _measure(db: Database, loaded: Loaded, current: str, column: str) -> Dataset:
     """Results without a box take their box and their size from their shape, as `measured_detections`."""
-    geometry = next(kind for kind in GEOMETRIES if kind.gives_bounds and kind.columns[0] == column)()
+    geometry = _bounded_by(column)
     geometry.register(db)
     data = loaded.data.with_column("detections", "area")
     box_format = "xyxy" if data.detections.units == "fractions" else "xywh"
     db.store(
         "measured_detections", Measured(Bounds(geometry, Filled(current, "detections", loaded.data)), box_format, data)
     )
-    for file_row, fault in db.values(Chosen("check/unusable_shape")):
-        where = loaded.locate("detections", file_row)
-        raise OidsqlError(f"{where}: its {column} cannot be used: {fault}.\nCorrect or remove the entry.")
-    return data.with_table("detections", box_format=box_format)
+    found = db.row(Chosen("check/measured"))
+    if found["fault"]:
+        where = loaded.locate("detections", found["file_row"])
+        raise OidsqlError(f"{where}: its {column} cannot be used: {found['fault']}.\nCorrect or remove the entry.")
+    findings = data.detections.findings
+    if column == "segmentation" and box_format == "xywh" and not found["has_own_box"]:
+        findings = {**findings, "bounded_by_masks": data.detections.rows}
+    return data.with_table("detections", box_format=box_format, findings=findings)
 
 
 def _default_protocol(data: Dataset, shape: str | None) -> str:
@@ -220,10 +229,17 @@ def _default_protocol(data: Dataset, shape: str | None) -> str:
     return family.get(shape if shape in data.objects.columns else None, data.default_protocol)
 
 
-def load_predictions(reading: Reading, inputs: Inputs, truth: Loaded, *, needs_place: bool) -> Loaded:
+def load_predictions(reading: Reading, inputs: Inputs, truth: Loaded, geometry: Geometry | None) -> Loaded:
+    """`geometry` is that of the protocol, where there is one."""
+    needs_place = geometry.has_place if geometry else not truth.data.has_only_labels
     db, sources = reading.db, _read(reading, inputs, truth, needs_place=needs_place)
     is_rewritten = {"images": inputs.image_ids is not None, "classes": inputs.class_map is not None}
-    parts, table, units = load_table(db, "detections", sources, is_rewritten)
+    with ThreadPoolExecutor(1) as pool:
+        for needed in filter(
+            None, [geometry, *(_bounded_by(source.sized_by) for source in sources if source.sized_by)]
+        ):
+            pool.submit(needed.warm_up)  # If this fails, so will `register`.
+        parts, table, units = load_table(db, "detections", sources, is_rewritten)
     _refuse_repeated_rows(db, parts)
     findings = dict(table.findings)
     has_strays = bool(findings.pop("stray", 0))

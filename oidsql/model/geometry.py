@@ -83,5 +83,8 @@ class Geometry(Value, frozen=True, tag_field="name"):
     def shape_macros(self) -> str:
         return f"geometry/{self.measured_as}/shape.jinja"
 
+    def warm_up(self) -> None:
+        """Load whatever `register` would be slow to, on a thread that runs while the predictions are read."""
+
     def register(self, db: Any) -> None:
         """Give the database whatever functions the templates call."""

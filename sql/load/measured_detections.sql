@@ -2,6 +2,7 @@
 -- box of their own.
 -- Grain: one row per `detection_id`.
 -- Reads: the detections with their geometry's bounds
+{% set has_boxes = data.detections.box_format == "xywh" %}
 with shapes as ({{ bounds }})
 
 select
@@ -9,6 +10,7 @@ select
     image_key,
     class_key,
     score,
+    {{ "shapes.height is not null" if has_boxes else "false" }} as has_own_box,
 {% for name in data.detections.columns if name != "area" %}
     {{ name }},
 {% endfor %}
@@ -19,7 +21,7 @@ select
     (extent.y + extent.height) / mask_height as y_max,
 {% else %}
     {% for name, measure in (("x_min", "x"), ("y_min", "y"), ("width", "width"), ("height", "height")) %}
-    if({{ "shapes.height is null" if data.detections.box_format == "xywh" else "true" }}, extent.{{ measure }}, {{ "shapes." ~ name if data.detections.box_format == "xywh" else "null" }}) as {{ name }},
+    if(has_own_box, {{ "shapes." ~ name if has_boxes else "null" }}, extent.{{ measure }}) as {{ name }},
     {% endfor %}
 {% endif %}
     extent.area,

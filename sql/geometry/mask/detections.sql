@@ -12,12 +12,15 @@ with written as (
 decoded as (
     select
         * exclude (segmentation, mask_runs, mask_text),
-{% if geometry.sizes_from_masks %}
-        {{ decoded() }} as mask
-{% else %}
-        -- Decoding is the slow step, and a detection with no box of its class is never compared.
-        case when pair_key in (select pair_key from boxes) then {{ decoded() }} end as mask
+        -- Decoding is the slow step. It is spared where loading did it, or where there is no box to compare with.
+        case
+            when {{ "false" if geometry.sizes_from_masks else "pair_key not in (select pair_key from boxes)" }} then null
+{% if data.detections.findings.bounded_by_masks is defined %}
+            when mask_runs is not null
+                then { 'runs': mask_runs, 'area': area, 'x': x_min, 'y': y_min, 'width': width, 'height': height, 'fault': null::varchar }
 {% endif %}
+            else {{ decoded() }}
+        end as mask
     from ({{ with_written_mask("written", "part_images") }}) as parsed
 )
 
