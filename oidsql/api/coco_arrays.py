@@ -79,7 +79,7 @@ def _points(db: Database, step: SampledPoints) -> dict[str, Any]:
 
 def _fill(arrays: dict[str, Any], done: Evaluation, asked: Asked, progress: Progress) -> None:
     db, protocol = done.workspace.db, done.plan.protocol
-    ranking = Ranking(protocol, range(len(asked.ranges)), is_accounted=True)
+    ranking = Ranking(protocol, range(len(asked.ranges)), is_accounted=True, lists_hits=True)
     steps = [
         (SampledPoints(cap if cap < max(asked.caps) else None, not asked.uses_classes, ranking),) for cap in asked.caps
     ]

@@ -29,6 +29,8 @@ class Ranking(Value, frozen=True):
     # Whether it also gives its skeleton, or has one in place of its entries. See `sql/rank/in_passes.jinja`.
     gives_skeleton: bool = False
     is_on_skeleton: bool = False
+    # Whether the question reads the curves' points, and not only what they add up to.
+    lists_hits: bool = False
 
     @property
     def first_threshold(self) -> int:
@@ -42,16 +44,6 @@ class Ranking(Value, frozen=True):
     def variants(self) -> list[int]:
         """For each range, the position of its first lane."""
         return [index * len(self.protocol.matching.thresholds) + self.first_threshold for index in self.ranges]
-
-    @property
-    def sums_plain_rows(self) -> bool:
-        """Otherwise they are counted by the rows' numbers, which is faster."""
-        return len(self.ranges) > 1
-
-    @property
-    def plain_count(self) -> str:
-        """With one range, the SQL of the number of plain rows so far."""
-        return "place - stretch" + " + coalesce(plain_above, 0)" * self.is_on_skeleton
 
     @property
     def lanes(self) -> int:
@@ -81,6 +73,10 @@ class Ranking(Value, frozen=True):
     @property
     def interpolates(self) -> bool:
         return self.protocol.scoring.interpolation != "none"
+
+    @property
+    def drops_followed_hits(self) -> bool:
+        return self.interpolates and not (self.lists_hits or self.resolution or self.is_weighted)
 
     @property
     def points(self) -> tuple[float, ...]:

@@ -13,7 +13,7 @@ every_error as (
 )
 
 select
-    errors.error,
+    errors.error::varchar as error,
     images.image_id,
     classes.label,
     classes.name,

@@ -64,6 +64,7 @@ typed as (
     left join best using (detection_id)
 )
 
+-- An enum is written to a working file, and read back, several times as fast as text.
 select
     detection_id,
     image_key,
@@ -75,7 +76,7 @@ select
         when own_overlap is not null then 'Dupe'
         when other_overlap > {{ background }} then 'Both'
         else 'Bkg'
-    end as error,
+    end::enum('Cls', 'Loc', 'Both', 'Dupe', 'Bkg') as error,
     case error when 'Cls' then other_box when 'Loc' then own_box when 'Dupe' then own_box end as box_id,
     if(error in ('Loc', 'Dupe'), own_overlap, other_overlap) as overlap
 from typed

@@ -256,7 +256,9 @@ def definition(view: View) -> Step:
             return NamedLosses(WideLosses(protocol, data, losses, view.replace(name="slice_boxes")))
         case "curve_points":
             every = measure_of(protocol, per_class=protocol.scoring.has_class_figures, is_accounted=True)
-            return CurvePoints(protocol, data, every.replace(ranking=every.ranking.replace(is_accounted=True)))
+            return CurvePoints(
+                protocol, data, every.replace(ranking=every.ranking.replace(is_accounted=True, lists_hits=True))
+            )
         case "ap_of":
             return OverSelection(view.name, protocol, data, measure_of(protocol))
         case "class_ap_of":
