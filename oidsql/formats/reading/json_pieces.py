@@ -26,14 +26,8 @@ _WHOLE_ENTRY = re.compile(rb'\[(?:""|\[(?:""|\[\])*+\])*+\]')
 _STRING = rb'"(?:[^"\\]|\\.)*+"'
 _KEY = re.compile(rb"(" + _STRING + rb")\s*:")
 _SCALAR = re.compile(_STRING + rb"|[-+.\w]+")
-
-
-def _has_escaped_quote(block: bytes) -> bool:
-    """Run lengths are full of backslashes, and can end in one, but have no quote."""
-    end = block.find(b'\\"') if b"\\" in block else -1
-    while end > 1 and block[end - 1] == block[end] != block[end - 2]:  # Exactly two, which are one backslash.
-        end = block.find(b'\\"', end + 2)
-    return end >= 0
+# Run lengths are full of backslashes, and can end in an escaped one, but have no quote.
+_ESCAPED_QUOTE = re.compile(rb'\\"(?<![^\\]\\\\")')
 
 
 class Pieces:
@@ -159,7 +153,7 @@ class Document:
 
     def _nesting(self, block: bytes, in_string: bool) -> tuple[int, int, bool]:
         """How many earlier brackets the block closes, how many it leaves open, and whether it ends inside a string."""
-        if _has_escaped_quote(block):
+        if b"\\" in block and _ESCAPED_QUOTE.search(block):
             block = block.replace(b"\\\\", b"").replace(b'\\"', b"")
         marks = b'"' * in_string + block.translate(_ONE_BRACKET, _NOT_STRUCTURE)
         # Most blocks are whole entries that are all alike, so the first can stand for them all.
