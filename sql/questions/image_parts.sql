@@ -4,5 +4,5 @@
 {% from "engine/shares.jinja" import share_of %}
 select
     image_key, object_count, detection_count, first_detection, last_detection,
-    {{ share_of("detection_count + object_count * 3 + 1", "first_detection, image_key", parts) }} as part
+    {{ share_of("detection_count + object_count * %d + 1" % object_cost, "first_detection, image_key", parts) }} as part
 from {{ images }}

@@ -22,6 +22,7 @@ from oidsql.engine.step import Step
 from oidsql.engine.workers import Budget, side_by_side
 from oidsql.model.value import Value
 from oidsql.questions.runs.views import Apart, ByImage, Measured, Ranked, RowAccounts, Stage
+from oidsql.scoring.plan import OBJECT_COST
 from oidsql.scoring.ranking import Ranking
 from oidsql.store.folder import Folder
 
@@ -47,6 +48,7 @@ class ImageParts(Step, frozen=True):
     template = "questions/image_parts"
     images: str
     parts: int
+    object_cost: int = OBJECT_COST
 
 
 class Size(Value, frozen=True):
