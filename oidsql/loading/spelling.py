@@ -10,7 +10,7 @@ from oidsql.model.dataset import Dataset
 from oidsql.model.errors import OidsqlError, count
 from oidsql.model.results import Row
 
-_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
+_INVISIBLE = re.compile("[\0-\x08\x0e-\x1f\x7f\u00ad\u200b-\u200f\u2060\ufeff]")
 _ACCENTS_AND_SPACING = re.compile(r"[\u0300-\u036f\u2010-\u2015\s_-]+")
 
 

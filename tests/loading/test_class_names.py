@@ -42,6 +42,7 @@ SPELLINGS = [
     ("Stra\u00dfe", "STRASSE"),
     ("\u732b", "\u732b\u3002"),
     ("car", "car\u200b"),
+    ("car", "car\x1a"),
 ]
 
 

@@ -38,7 +38,9 @@ class Drawn(msgspec.Struct, gc=False):
 
 def bounds(place: str, points: Sequence[Sequence[float]]) -> Corners:
     if len(points) < 2 or set(map(len, points)) != {2} or not math.isfinite(sum(map(sum, points))):
-        raise OidsqlError(f"{place}: a shape needs two or more points, each of two numbers. Correct or remove it.")
+        raise OidsqlError(
+            f"{place}: a shape needs two or more points, each of two finite numbers. Correct or remove it."
+        )
     xs, ys = zip(*points, strict=True)
     return min(xs), min(ys), max(xs), max(ys)
 
