@@ -1,4 +1,5 @@
--- copy: working files are read once or twice, so they are written for speed, not for size.
+-- copy: working files are read once or twice, so they are written for speed, not for size. A dictionary pays
+-- only for a few values, such as reasons, which it reads back ten times as fast.
 -- Grain: none: it writes a file.
 -- Reads: the query
 copy (
@@ -10,6 +11,6 @@ copy (
 {% endif %}
     format parquet,
     compression uncompressed,
-    dictionary_size_limit 0,
+    dictionary_size_limit 64,
     write_bloom_filter false
 )
