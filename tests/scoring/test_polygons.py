@@ -36,6 +36,12 @@ def test_polygons_have_the_run_lengths_of_pycocotools(seed):
     assert found == list(wanted)
 
 
+@pytest.mark.parametrize("ring", [[18.2, -2.8, 43.2, 20.2, 36.6, 9.6], [55.0, 40.2, 10.2, 8.6, 30.2, 35.6]])
+def test_an_edge_that_rounds_otherwise_from_its_other_end(ring):
+    found = polygons.rasterise(pa.array([[ring]]), np.array([60]), np.array([60]))
+    assert found.to_pylist() == [encoded([ring], 60, 60)["counts"]]
+
+
 def evaluated(outline, results, **options):
     annotation = {"id": 1, "image_id": 1, "category_id": 1, "bbox": [10, 10, 20, 20], "area": 400}
     truth = {
